@@ -1,0 +1,24 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/error.hpp"
+
+namespace ferry {
+
+// A host as it was written, not yet resolved, and a port.
+struct address {
+    std::string host;
+    std::uint16_t port = 0;
+
+    // Takes host:port and [ipv6]:port.
+    static result<address> parse(std::string_view text);
+    [[nodiscard]] std::string text() const;
+
+    friend auto operator<=>(const address&, const address&) = default;
+};
+
+}  // namespace ferry

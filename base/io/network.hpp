@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "base/async/task.hpp"
+#include "base/bytes.hpp"
+#include "base/error.hpp"
+#include "base/io/address.hpp"
+
+namespace ferry {
+
+// A connection, which closes when it is destroyed. One read and one write may be under way at a time,
+// and both must end or be cancelled first. A cancelled write leaves it unusable.
+class stream {
+public:
+    virtual ~stream() = default;
+
+    // At least one byte. The end of the stream is an `unreachable` error.
+    virtual task<result<std::size_t>> read_some(byte_span into) = 0;
+    // All of the pieces, in order.
+    virtual task<result<>> write(std::span<const byte_view> pieces) = 0;
+    [[nodiscard]] virtual address peer() const = 0;
+
+    task<result<>> read_exactly(byte_span into) {
+        while (!into.empty()) {
+            CO_TRY_ASSIGN(const std::size_t count, co_await read_some(into));
+            into = into.subspan(count);
+        }
+        co_return {};
+    }
+};
+
+class listener {
+public:
+    virtual ~listener() = default;
+
+    virtual task<result<std::unique_ptr<stream>>> accept() = 0;
+    // With the real port, if port 0 was asked for.
+    [[nodiscard]] virtual address local() const = 0;
+};
+
+// Belongs to one event loop, and so do the streams that it makes.
+class network {
+public:
+    virtual ~network() = default;
+
+    // Resolves the name afresh, and tries each of its addresses. The caller sets the deadline.
+    virtual task<result<std::unique_ptr<stream>>> connect(address to) = 0;
+    virtual result<std::unique_ptr<listener>> listen(const address& on) = 0;
+};
+
+}  // namespace ferry

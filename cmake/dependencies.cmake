@@ -1,0 +1,13 @@
+find_package(Threads REQUIRED)
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(OpenSSL 3 REQUIRED)
+find_package(Protobuf REQUIRED)  # Module mode: Debian ships no config file.
+
+foreach(package gRPC Boost prometheus-cpp yaml-cpp Snappy fmt spdlog CLI11)
+  find_package(${package} CONFIG REQUIRED)
+endforeach()
+
+find_package(PkgConfig REQUIRED)
+foreach(package libzstd liblz4 libisal libdeflate re2)
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
+endforeach()

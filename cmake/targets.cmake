@@ -1,0 +1,35 @@
+set(FERRY_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+
+option(FERRY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" ON)
+
+function(ferry_configure target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} SYSTEM PUBLIC ${FERRY_GENERATED_DIR})
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor -Wimplicit-fallthrough
+    -Wno-missing-field-initializers
+    $<$<BOOL:${FERRY_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()
+
+# ferry_library(NAME [PUBLIC libraries...] [PRIVATE libraries...])
+# A static library of every source file in and below the current folder.
+function(ferry_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} STATIC ${sources})
+  ferry_configure(${name})
+  target_link_libraries(${name} ${ARGN})
+endfunction()
+
+# ferry_test(NAME libraries...)
+# A GoogleTest program, build/PRESET/tests/NAME, of every source file in and below the current folder.
+function(ferry_test name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name} ${sources})
+  ferry_configure(${name})
+  target_link_libraries(${name} PRIVATE test_support GTest::gmock_main ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  if(CMAKE_BUILD_TYPE STREQUAL "Release")
+    target_compile_options(${name} PRIVATE -O0)  # Optimising the test bodies only costs build time.
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+endfunction()

@@ -1,0 +1,11 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(support)
+
+# One test program for each folder under unit/.
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS unit/CMakeLists.txt)
+foreach(suite ${suites})
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,1 @@
+ferry_library(test_support PUBLIC ferry_base GTest::gmock)

@@ -1,0 +1,1 @@
+ferry_test(base_test ferry_base)
