@@ -1,0 +1,2 @@
+ferry_library(ferry_replicator
+  PUBLIC ferry_base)

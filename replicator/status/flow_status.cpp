@@ -1,0 +1,31 @@
+#include "replicator/status/flow_status.hpp"
+
+#include <algorithm>
+
+namespace ferry::replicator {
+
+std::string_view name_of(flow_state state) {
+    switch (state) {
+        case flow_state::starting: return "starting";
+        case flow_state::running: return "running";
+        case flow_state::degraded: return "degraded";
+        case flow_state::stalled: return "stalled";
+        case flow_state::paused: return "paused";
+        case flow_state::standby: return "standby";
+        case flow_state::blocked: return "blocked";
+        case flow_state::stopping: return "stopping";
+    }
+    return "unknown";
+}
+
+void latency_histogram::observe(double seconds, std::int64_t records) {
+    counts[std::ranges::lower_bound(bounds_seconds, seconds) - bounds_seconds.begin()] += records;
+    sum_seconds += seconds * static_cast<double>(records);
+}
+
+void latency_histogram::add(const latency_histogram& other) {
+    std::ranges::transform(counts, other.counts, counts.begin(), std::plus{});
+    sum_seconds += other.sum_seconds;
+}
+
+}  // namespace ferry::replicator

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "replicator/status/incident.hpp"
+
+// What a flow says of itself. Status, metrics and health are all drawn from it. A value that is not known
+// is absent, never zero.
+namespace ferry::replicator {
+
+enum class flow_state : std::uint8_t {
+    starting,
+    running,
+    degraded,  // Copying, but some partition is halted or some topic cannot be copied.
+    stalled,   // A cluster is unreachable or a lane cannot commit. It is retried for ever.
+    paused,
+    standby,  // Other instances hold every lane.
+    blocked,  // Something that only an operator can change stops the whole flow. It is checked again.
+    stopping,
+};
+
+std::string_view name_of(flow_state state);
+
+struct halt {
+    cause why{};
+    std::string explanation;  // With the next step.
+    wall_time since;
+};
+
+struct partition_status {
+    std::string topic;  // The source's name.
+    std::string target_topic;
+    std::int32_t partition = 0;
+    std::int32_t lane = 0;
+    bool paused = false;
+    std::optional<halt> halted;
+
+    std::optional<std::int64_t> position;    // The next source offset to copy; all before it is committed.
+    std::optional<std::int64_t> source_end;  // The high watermark.
+    std::optional<std::int64_t> lag_records;
+    std::optional<std::int64_t> blocked_records;  // Behind an open source transaction.
+    std::optional<std::int64_t> blocking_producer_id;
+    std::optional<double> lag_seconds;
+    std::optional<double> retention_headroom_seconds;  // Infinite if nothing uncopied can expire.
+
+    // Committed by this process.
+    std::int64_t copied_records = 0;
+    std::int64_t copied_bytes = 0;
+    std::int64_t reencoded_records = 0;
+    // Over the life of the flow, from the journal.
+    std::int64_t lost_records = 0;
+    std::map<cause, std::int64_t> incident_counts;
+};
+
+// From a batch's newest timestamp to its commit on the target, weighted by its records.
+struct latency_histogram {
+    static constexpr std::array bounds_seconds{0.025, 0.05, 0.1,  0.25, 0.5,   1.0,   2.5,
+                                               5.0,   10.0, 30.0, 60.0, 300.0, 3600.0};
+
+    std::array<std::int64_t, bounds_seconds.size() + 1>
+        counts{};  // Not cumulative; the last is the overflow.
+    double sum_seconds = 0;
+
+    void observe(double seconds, std::int64_t records);
+    void add(const latency_histogram& other);
+};
+
+struct lane_status {
+    std::int32_t index = 0;
+    std::string transactional_id;
+    std::optional<std::string> problem;  // Why it is not committing.
+};
+
+struct cluster_status {
+    std::string alias;
+    std::optional<std::string> cluster_id;
+    std::optional<std::string> problem;  // Absent while it answers.
+};
+
+// A selected topic that cannot be copied yet, such as one that ferry may not create.
+struct blocked_topic {
+    std::string topic;
+    std::string explanation;
+};
+
+struct flow_status {
+    std::string name;
+    flow_state state = flow_state::starting;
+    std::optional<std::string> problem;  // Why it is stalled or blocked.
+    std::string delivery;                // As in the configuration.
+    cluster_status source;
+    cluster_status target;
+    std::vector<lane_status> lanes;            // Those that this instance holds,
+    std::vector<partition_status> partitions;  // and their partitions, by topic and number.
+    std::vector<blocked_topic> blocked_topics;
+    std::vector<incident> incidents;   // The latest, oldest first.
+    std::vector<std::string> notices;  // Features that are off, and why.
+    latency_histogram latency;
+};
+
+}  // namespace ferry::replicator
