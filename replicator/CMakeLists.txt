@@ -1,2 +1,3 @@
 ferry_library(ferry_replicator
-  PUBLIC ferry_base)
+  PUBLIC ferry_base
+  PRIVATE PkgConfig::re2)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/io/address.hpp"
+#include "base/time.hpp"
+#include "kafka/security/settings.hpp"
+
+namespace ferry::kafka {
+
+// How to reach one cluster.
+struct cluster_settings {
+    std::string alias;
+    std::vector<address> bootstrap;
+    std::optional<tls_settings> tls;
+    std::optional<sasl_settings> sasl;
+    // From the address that a broker advertises to one that reaches it, for NAT and private links.
+    std::map<address, address> address_map;
+    std::string client_id = "ferry";
+    duration connect_timeout = 10s;
+    duration request_timeout = 30s;
+};
+
+}  // namespace ferry::kafka

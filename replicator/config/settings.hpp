@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "base/io/address.hpp"
+#include "base/time.hpp"
+#include "kafka/client/settings.hpp"
+
+// The replicator's settings, with their defaults. docs/configuration.md describes each.
+namespace ferry::replicator {
+
+enum class topic_naming : std::uint8_t { prefix, same };
+enum class delivery_mode : std::uint8_t { exactly_once, at_least_once };
+enum class gap_policy : std::uint8_t { carry_on, halt };
+
+// As they are written in the configuration.
+std::string_view name_of(topic_naming naming);
+std::string_view name_of(delivery_mode delivery);
+std::string_view name_of(gap_policy on_gap);
+
+struct start_earliest {};
+struct start_latest {};
+
+struct start_at_time {
+    wall_time time;
+};
+
+struct start_at_group {
+    std::string group;
+};
+
+// Where the topics that exist at a flow's first start begin. Later topics begin at their earliest offset.
+using start_position = std::variant<start_earliest, start_latest, start_at_time, start_at_group>;
+
+inline constexpr std::string_view journal_topic_prefix = "__ferry.";
+
+// The internal topics of Kafka, Connect, MirrorMaker and ferry.
+std::vector<std::string> default_excluded_topics();
+
+// All that one flow needs to know. Patterns are RE2, match a whole name, and were checked by the loader.
+struct flow_settings {
+    std::string name;
+    kafka::cluster_settings source;
+    kafka::cluster_settings target;
+
+    std::vector<std::string> topics{".*"};
+    std::vector<std::string> exclude_topics = default_excluded_topics();
+    topic_naming naming = topic_naming::prefix;
+
+    start_position start;
+    delivery_mode delivery = delivery_mode::exactly_once;
+    gap_policy on_gap = gap_policy::carry_on;
+
+    std::int32_t lanes = 2;
+    std::string journal_topic;  // The loader's default is journal_topic_prefix and the flow's name.
+    std::vector<std::string> source_journals;  // Those that other flows keep on this flow's source.
+    std::size_t memory_bytes = 64 * mib;       // For records on their way, over all lanes.
+    duration commit_interval = 100ms;
+
+    std::optional<std::int16_t> replication_factor;     // Absent: the target's default.
+    std::map<std::string, std::string> target_configs;  // Lasting overrides on the copies.
+    std::vector<std::string> exclude_configs;           // Names of topic configs that are never copied.
+};
+
+struct replicator_settings {
+    std::vector<flow_settings> flows;
+    address control_listen{"127.0.0.1", 7090};
+    address http_listen{"127.0.0.1", 7091};
+    std::vector<std::string> notices;  // What the file says that has no effect, each with its place.
+};
+
+}  // namespace ferry::replicator
