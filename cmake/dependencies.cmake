@@ -8,6 +8,6 @@ foreach(package gRPC Boost prometheus-cpp yaml-cpp Snappy fmt spdlog CLI11)
 endforeach()
 
 find_package(PkgConfig REQUIRED)
-foreach(package libzstd liblz4 libisal libdeflate re2)
+foreach(package libzstd liblz4 libxxhash libisal libdeflate re2)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
 endforeach()

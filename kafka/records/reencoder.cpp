@@ -1,0 +1,95 @@
+#include "kafka/records/reencoder.hpp"
+
+#include "base/invariant.hpp"
+
+namespace ferry::kafka {
+namespace {
+
+// However much the target allows: larger batches compress no better, and fall out of the CPU's cache.
+constexpr std::size_t reencoded_bytes_max = 4 * mib;
+
+}  // namespace
+
+bool can_pass_through(const batch_header& batch, std::int64_t first_offset, const batch_limits& limits) {
+    return batch.magic == current_magic && !batch.control && !batch.log_append_time && batch.dense() &&
+           batch.base_offset >= first_offset && batch.size <= limits.bytes_max &&
+           batch.record_count <= limits.records_max;
+}
+
+void reencoder::begin(const batch_limits& limits) {
+    limits_ = limits;
+    open_ = {};
+    closed_.clear();
+    use_codec(codec_);
+}
+
+result<> reencoder::add(const batch_view& batch, std::int64_t first_offset) {
+    INVARIANT(!batch.control, "control batches are not copied");
+    TRY(batch.check_crc());
+    if (batch.record_count == 0 || batch.last_offset() < first_offset) {
+        return {};
+    }
+    TRY(reader_.open(batch));
+    if (batch.codec != codec_) {
+        close_batch();
+        use_codec(batch.codec);
+    }
+
+    // Kafka stores an uncompressed batch without looking at its records' offsets. Numbering them by place
+    // gives a dense batch the same offsets whether it is re-encoded or passed through.
+    const bool number_by_place = batch.magic == current_magic && batch.dense();
+    std::int64_t next_offset = batch.magic == current_magic ? batch.base_offset : 0;
+    for (record_view record; reader_.next(record); next_offset = record.offset + 1) {
+        if (number_by_place) {
+            record.offset = next_offset;
+        } else if (record.offset < next_offset || record.offset > batch.last_offset()) {
+            return fail(error_kind::malformed,
+                        "the batch at offset {} has a record out of order, at offset {}", batch.base_offset,
+                        record.offset);
+        }
+        if (record.offset >= first_offset) {
+            add_record(record);
+        }
+    }
+    return reader_.outcome();
+}
+
+std::vector<reencoded_batch> reencoder::finish() {
+    close_batch();
+    return std::exchange(closed_, {});
+}
+
+void reencoder::use_codec(compression codec) {
+    codec_ = codec;
+    // A codec's worst-case growth rises with its input, so taking off that of the whole limit is enough.
+    const std::size_t limit = std::min(limits_.bytes_max, reencoded_bytes_max);
+    const std::size_t overhead = batch_header_bytes + codecs_.compressed_size_max(codec, limit) - limit;
+    record_bytes_max_ = limit - std::min(limit, overhead);
+}
+
+void reencoder::add_record(const record_view& record) {
+    if (open_.record_count >= limits_.records_max ||
+        builder_.record_bytes() + record_overhead_max + record.body.size() > record_bytes_max_) {
+        close_batch();
+    }
+    if (open_.record_count++ == 0) {
+        builder_.begin({.codec = codec_});
+    }
+    builder_.append(record);
+    open_.max_timestamp = std::max(open_.max_timestamp, record.timestamp);
+
+    if (!open_.runs.empty() && open_.runs.back().first + open_.runs.back().count == record.offset) {
+        ++open_.runs.back().count;
+    } else {
+        open_.runs.push_back({record.offset, 1});
+    }
+}
+
+void reencoder::close_batch() {
+    if (open_.record_count > 0) {
+        open_.bytes = builder_.finish();
+        closed_.push_back(std::exchange(open_, {}));
+    }
+}
+
+}  // namespace ferry::kafka
