@@ -1,0 +1,1 @@
+ferry_test(wire_test ferry_wire)
