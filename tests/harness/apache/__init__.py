@@ -1,0 +1,1 @@
+"""Apache Kafka, run from its Maven artifacts."""

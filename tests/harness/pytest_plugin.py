@@ -1,0 +1,84 @@
+"""Fixtures for every suite: clusters that the whole session shares, names that keep tests apart, logs."""
+
+import itertools
+import re
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TypeVar, cast
+
+import pytest
+
+from harness.apache.cluster import ApacheKafka
+from harness.apache.secured import SUPERUSER, SecuredKafka
+from harness.cluster import Cluster
+from harness.process import Process
+
+SomeCluster = TypeVar("SomeCluster", bound=Cluster)
+
+_SHOWN = pytest.StashKey[list[Process]]()
+_test_numbers = itertools.count(1)
+
+
+class SharedClusters:
+    """Starts each cluster when a test first asks for it, and repairs what the test before left down."""
+
+    def __init__(self, folder: Path, stack: ExitStack) -> None:
+        self._folder = folder
+        self._stack = stack
+        self._clusters: dict[str, Cluster] = {}
+
+    def get(self, name: str, make: Callable[[Path], SomeCluster]) -> SomeCluster:
+        if name not in self._clusters:
+            self._clusters[name] = make(self._folder / name)
+            self._stack.callback(self._clusters[name].kill)
+        self._clusters[name].start()
+        return cast(SomeCluster, self._clusters[name])
+
+
+@pytest.fixture(scope="session")
+def shared_clusters(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SharedClusters]:
+    with ExitStack() as stack:
+        yield SharedClusters(tmp_path_factory.mktemp("clusters"), stack)
+
+
+@pytest.fixture
+def apache_kafka(shared_clusters: SharedClusters) -> ApacheKafka:
+    """One node of the latest Apache Kafka."""
+    return shared_clusters.get("apache-east", ApacheKafka)
+
+
+@pytest.fixture
+def apache_secured(shared_clusters: SharedClusters) -> SecuredKafka:
+    cluster = shared_clusters.get("apache-secured", SecuredKafka)
+    cluster.add_user(SUPERUSER)
+    return cluster
+
+
+@pytest.fixture
+def unique(request: pytest.FixtureRequest) -> str:
+    """A name for this test's topics, groups and flows. It is no prefix of another test's."""
+    words = re.sub(r"[^a-z0-9]+", "-", request.node.name.removeprefix("test_").lower())
+    return f"t{next(_test_numbers):03}-{words[:24].strip('-')}"
+
+
+@pytest.fixture
+def show_log(request: pytest.FixtureRequest) -> Callable[[Process], None]:
+    """Call it with a process, and the end of its log is in the report if the test fails."""
+    return request.node.stash.setdefault(_SHOWN, []).append  # type: ignore[no-any-return]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.failed:
+        for process in item.stash.get(_SHOWN, []):
+            report.sections.append((f"end of {process.log}", process.log_tail()))
+    return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if any(name.startswith("apache_") for name in getattr(item, "fixturenames", ())):
+            item.add_marker(pytest.mark.java)
