@@ -1,2 +1,3 @@
 add_subdirectory(wire)
 add_subdirectory(records)
+add_subdirectory(security)

@@ -1,0 +1,3 @@
+ferry_library(ferry_security
+  PUBLIC ferry_base
+  PRIVATE OpenSSL::SSL)
