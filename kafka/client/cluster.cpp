@@ -1,0 +1,190 @@
+#include "kafka/client/cluster.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/async/async_mutex.hpp"
+#include "base/async/backoff.hpp"
+#include "base/async/combinators.hpp"
+#include "kafka/wire/find_coordinator.hpp"
+
+namespace ferry::kafka {
+namespace {
+
+// Each dead broker can cost a whole connect time-out, so the bootstrap addresses get their turn early.
+constexpr std::size_t brokers_tried_before_bootstrap = 2;
+
+}  // namespace
+
+// The one connection for an address and a channel, or the reason why there is none.
+struct cluster::slot {
+    explicit slot(event_loop& loop) : dialling{loop} {}
+
+    [[nodiscard]] bool usable(instant now) const {
+        return current && current->link->is_open() && now < current->renew_at;
+    }
+
+    result<session> current = fail(error_kind::unreachable, "not connected");
+    instant next_attempt;
+    backoff pauses{50ms, 2s};
+    async_mutex dialling;
+};
+
+cluster::cluster(environment& env, cluster_settings settings)
+    : env_{env}, settings_{std::move(settings)}, rotation_{env.random.below(1024)} {}
+
+cluster::~cluster() = default;
+
+task<result<>> cluster::refresh(std::vector<std::string> topics) {
+    wire::metadata::request request;
+    for (std::string& name : topics) {
+        request.topics->push_back({.name = std::move(name)});
+    }
+    return ask_metadata(std::move(request));
+}
+
+task<result<>> cluster::refresh_all() {
+    return ask_metadata({.topics = std::nullopt});
+}
+
+task<result<>> cluster::ask_metadata(wire::metadata::request request) {
+    request.allow_auto_topic_creation = false;
+    auto link = co_await any_link();
+    if (!link) {
+        link = co_await bootstrap();
+    }
+    CO_TRY(link);
+
+    // Metadata comes from a broker's memory. One that is slow to give it has hung, and another will do.
+    const instant deadline = env_.loop.now() + settings_.connect_timeout;
+    const auto ticket = (*link)->submit(request);
+    CO_TRY(ticket);
+    auto reply =
+        co_await with_deadline(env_.loop, deadline, (*link)->reply_to<wire::metadata::request>(*ticket));
+    if (!reply) {
+        const error silence{error_kind::timed_out, "no reply to a metadata request"};
+        if (!(*link)->throttled()) {
+            (*link)->close(silence);
+        }
+        co_return fail(silence);
+    }
+    CO_TRY(*reply);
+    if ((*reply)->error_code == error_code::rebootstrap_required) {
+        view_.brokers.clear();
+        slots_.clear();
+    }
+    if ((*reply)->cluster_id != view_.cluster_id) {
+        coordinators_.clear();
+    }
+    CO_TRY(view_.apply(**reply, !request.topics));
+    drop_unused_slots();
+    co_return {};
+}
+
+const address& cluster::mapped(const address& advertised) const {
+    const auto found = settings_.address_map.find(advertised);
+    return found == settings_.address_map.end() ? advertised : found->second;
+}
+
+task<result<session>> cluster::session_at(address to, int channel) {
+    auto& entry = slots_[{to, channel}];
+    if (!entry) {
+        entry = std::make_shared<slot>(env_.loop);
+    }
+    const std::shared_ptr<slot> place = entry;
+    const auto turn = co_await place->dialling.lock();
+    if (place->usable(env_.loop.now()) || (!place->current && env_.loop.now() < place->next_attempt)) {
+        co_return place->current;
+    }
+    place->current = co_await dial(env_, settings_, std::move(to));
+    if (place->current) {
+        place->pauses.reset();
+    } else {
+        place->next_attempt = env_.loop.now() + place->pauses.next(env_.random);
+    }
+    co_return place->current;
+}
+
+task<result<std::shared_ptr<connection>>> cluster::link_to(node_id node, int channel) {
+    const auto broker = view_.brokers.find(node);
+    if (broker == view_.brokers.end()) {
+        co_return fail(error_kind::unreachable, "broker {} is not in the cluster", node);
+    }
+    const address to = mapped(broker->second);
+    CO_TRY_ASSIGN(const session opened, co_await session_at(to, channel));
+    if (opened.cluster_id != view_.cluster_id) {
+        co_return fail(error_kind::unreachable, "{} belongs to cluster {}, not {}", to.text(),
+                       opened.cluster_id.value_or("(no id)"), view_.cluster_id.value_or("(no id)"));
+    }
+    co_return opened.link;
+}
+
+std::shared_ptr<connection> cluster::idlest_link() const {
+    std::shared_ptr<connection> idlest;
+    for (const auto& [key, place] : slots_) {
+        const bool fits = key.second == 0 && place->usable(env_.loop.now()) &&
+                          place->current->cluster_id == view_.cluster_id;
+        if (fits && (!idlest || place->current->link->in_flight() < idlest->in_flight())) {
+            idlest = place->current->link;
+        }
+    }
+    return idlest;
+}
+
+task<result<std::shared_ptr<connection>>> cluster::any_link() {
+    if (auto idlest = idlest_link()) {
+        co_return idlest;
+    }
+    result<std::shared_ptr<connection>> link = fail(error_kind::unreachable, "no broker is known yet");
+    for (std::size_t tried = 0;
+         !link && tried < std::min(view_.brokers.size(), brokers_tried_before_bootstrap); ++tried) {
+        const auto place = static_cast<std::ptrdiff_t>(rotation_++ % view_.brokers.size());
+        link = co_await link_to(std::next(view_.brokers.begin(), place)->first);
+    }
+    co_return link;
+}
+
+// The only way to a cluster with another id: what the operator's addresses lead to is the cluster.
+task<result<std::shared_ptr<connection>>> cluster::bootstrap() {
+    error last_failure{error_kind::invalid, "no bootstrap address is given"};
+    const std::size_t first = rotation_++;
+    for (std::size_t i = 0; i < settings_.bootstrap.size(); ++i) {
+        const auto opened =
+            co_await session_at(settings_.bootstrap[(first + i) % settings_.bootstrap.size()], 0);
+        if (opened) {
+            co_return opened->link;
+        }
+        last_failure = opened.error();
+    }
+    co_return fail(std::move(last_failure));
+}
+
+task<result<node_id>> cluster::find_controller() {
+    if (!view_.brokers.contains(view_.controller)) {
+        CO_TRY(co_await refresh({}));
+    }
+    // Some services name no controller. Their brokers forward the request.
+    co_return view_.brokers.contains(view_.controller) ? view_.controller : view_.brokers.begin()->first;
+}
+
+task<result<node_id>> cluster::find_coordinator(const coordinator_key& key) {
+    if (const auto known = coordinators_.find(key); known != coordinators_.end()) {
+        co_return known->second;
+    }
+    const wire::find_coordinator::request request{.key = key.name, .key_type = std::to_underlying(key.kind)};
+    CO_TRY_ASSIGN(const auto reply, co_await ask_any(request));
+    CO_TRY(check(reply.error_code));
+    view_.brokers[reply.node_id] = {reply.host, static_cast<std::uint16_t>(reply.port)};
+    coordinators_[key] = reply.node_id;
+    co_return reply.node_id;
+}
+
+void cluster::drop_unused_slots() {
+    std::set<address> in_use{settings_.bootstrap.begin(), settings_.bootstrap.end()};
+    for (const auto& [node, advertised] : view_.brokers) {
+        in_use.insert(mapped(advertised));
+    }
+    std::erase_if(slots_, [&](const auto& entry) { return !in_use.contains(entry.first.first); });
+}
+
+}  // namespace ferry::kafka
