@@ -9,6 +9,7 @@ include(cmake/targets.cmake)
 add_subdirectory(base)
 add_subdirectory(kafka)
 add_subdirectory(replicator)
+add_subdirectory(broker)
 
 option(FERRY_TESTS "Build the unit tests" ON)
 if(FERRY_TESTS)

@@ -1,0 +1,2 @@
+# Each folder may use only the ones above it.
+add_subdirectory(server)
