@@ -2,6 +2,7 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(support)
+add_subdirectory(interop/bytes/probe)
 
 # One test program for each folder under unit/.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS unit/CMakeLists.txt)

@@ -8,13 +8,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ferry"
+_BINARY = ROOT / os.environ.get("FERRY_BINARY", "build/release/ferry")
+
+
+def build_folder() -> Path:
+    return _BINARY.parent
 
 
 def ferry_binary() -> Path:
-    binary = ROOT / os.environ.get("FERRY_BINARY", "build/release/ferry")
-    if not binary.is_file():
-        raise FileNotFoundError(f"{binary} is missing. Build it with scripts/test, or set FERRY_BINARY.")
-    return binary
+    if not _BINARY.is_file():
+        raise FileNotFoundError(f"{_BINARY} is missing. Build it with scripts/test, or set FERRY_BINARY.")
+    return _BINARY
 
 
 @contextmanager

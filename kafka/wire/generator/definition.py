@@ -110,7 +110,9 @@ def read_struct(line: Line, name: str, message: str, structs: list[Struct]) -> N
 def read_definition(path: Path) -> Definition:
     head, *bodies = nest(read_lines(path))
     if head.words not in (["api", path.stem], ["data", path.stem]) or "versions" not in head.options:
-        raise head.reject(f"expected 'api {path.stem} key=N versions=A..B' or 'data {path.stem} versions=A..B'")
+        raise head.reject(
+            f"expected 'api {path.stem} key=N versions=A..B' or 'data {path.stem} versions=A..B'"
+        )
     messages = [body.words[0] for body in bodies]
     is_api = head.words[0] == "api"
     if is_api and messages != ["request", "response"]:

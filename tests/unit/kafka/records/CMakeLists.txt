@@ -1,0 +1,1 @@
+ferry_test(records_test ferry_records)

@@ -1,0 +1,1 @@
+ferry_test(security_test ferry_security OpenSSL::SSL)
