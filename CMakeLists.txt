@@ -10,6 +10,7 @@ add_subdirectory(base)
 add_subdirectory(kafka)
 add_subdirectory(replicator)
 add_subdirectory(broker)
+add_subdirectory(cli)
 
 option(FERRY_TESTS "Build the unit tests" ON)
 if(FERRY_TESTS)

@@ -1,0 +1,174 @@
+#include "base/config/yaml_tree.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <sstream>
+
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+namespace ferry::config {
+namespace {
+
+// Adds the entries of `<<: *anchor`, except those that the map sets itself.
+void expand_merge_keys(yaml_value& map) {
+    const auto is_merge = [](const yaml_value& entry) {
+        return entry.key == "<<" && entry.kind == yaml_kind::map;
+    };
+    std::set<std::string> keys;
+    std::vector<yaml_value> inherited;
+    for (const yaml_value& entry : map.children) {
+        keys.insert(entry.key);
+        if (is_merge(entry)) {
+            inherited.insert(inherited.end(), entry.children.begin(), entry.children.end());
+        }
+    }
+    std::erase_if(map.children, is_merge);
+    std::erase_if(inherited, [&](const yaml_value& entry) { return keys.contains(entry.key); });
+    map.children.insert(map.children.end(), inherited.begin(), inherited.end());
+}
+
+// yaml-cpp's own tree cannot be bounded while it is built, so this takes the parser's events. The parser
+// can only be stopped by an exception.
+class tree_builder final : public YAML::EventHandler {
+public:
+    yaml_value take() { return std::move(root_).value_or(yaml_value{}); }
+
+    void OnDocumentStart(const YAML::Mark& /*at*/) override {}
+    void OnDocumentEnd() override {}
+
+    void OnNull(const YAML::Mark& at, YAML::anchor_t anchor) override {
+        add({.line = at.line + 1}, anchor, at);
+    }
+
+    void OnScalar(const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor,
+                  const std::string& text) override {
+        refuse_custom(tag, at);
+        add({.kind = yaml_kind::scalar, .line = at.line + 1, .text = text}, anchor, at);
+    }
+
+    void OnAlias(const YAML::Mark& at, YAML::anchor_t anchor) override {
+        const auto found = anchors_.find(anchor);
+        if (found == anchors_.end()) {
+            throw YAML::ParserException{at, "an alias stands inside the value that it names"};
+        }
+        charge(found->second, open_.size(), at);
+        add(found->second, YAML::NullAnchor, at);
+    }
+
+    void OnSequenceStart(const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor,
+                         YAML::EmitterStyle::value /*style*/) override {
+        open(yaml_kind::list, at, tag, anchor);
+    }
+
+    void OnMapStart(const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor,
+                    YAML::EmitterStyle::value /*style*/) override {
+        open(yaml_kind::map, at, tag, anchor);
+    }
+
+    void OnSequenceEnd() override { close(); }
+    void OnMapEnd() override { close(); }
+
+private:
+    struct open_value {
+        yaml_value value;
+        YAML::anchor_t anchor;
+        YAML::Mark at;
+        std::optional<yaml_value> key;  // Of a map entry that awaits its value.
+    };
+
+    static void refuse_custom(const std::string& tag, const YAML::Mark& at) {
+        if (tag.size() > 1 && tag.starts_with('!')) {
+            throw YAML::ParserException{at, "a value that starts with ! needs quotes"};
+        }
+    }
+
+    void charge(const yaml_value& value, std::size_t depth, const YAML::Mark& at) {
+        if (depth > nesting_max) {
+            throw YAML::ParserException{at, fmt::format("nested more than {} deep", nesting_max)};
+        }
+        bytes_ += value.key.size() + value.text.size();
+        if (++values_ > values_max || bytes_ > expanded_bytes_max) {
+            throw YAML::ParserException{at, fmt::format("more than {} values or {} bytes, aliases included",
+                                                        values_max, expanded_bytes_max)};
+        }
+        for (const yaml_value& child : value.children) {
+            charge(child, depth + 1, at);
+        }
+    }
+
+    void open(yaml_kind kind, const YAML::Mark& at, const std::string& tag, YAML::anchor_t anchor) {
+        refuse_custom(tag, at);
+        open_.push_back({{.kind = kind, .line = at.line + 1}, anchor, at});
+        charge(open_.back().value, open_.size(), at);
+    }
+
+    void close() {
+        open_value done = std::move(open_.back());
+        open_.pop_back();
+        if (done.value.kind == yaml_kind::map) {
+            expand_merge_keys(done.value);
+        }
+        add(std::move(done.value), done.anchor, done.at);
+    }
+
+    void add(yaml_value value, YAML::anchor_t anchor, const YAML::Mark& at) {
+        if (anchor != YAML::NullAnchor || value.children.empty()) {
+            charge(value, open_.size(), at);
+        }
+        if (anchor != YAML::NullAnchor) {
+            anchors_[anchor] = value;
+        }
+        if (!open_.empty()) {
+            add_to(open_.back(), std::move(value), at);
+        } else if (!root_) {
+            root_ = std::move(value);
+        } else if (value.kind != yaml_kind::null) {
+            throw YAML::ParserException{at, "a second document starts here, and only one is read"};
+        }
+    }
+
+    static void add_to(open_value& parent, yaml_value value, const YAML::Mark& at) {
+        if (parent.value.kind == yaml_kind::map && !parent.key) {
+            if (value.kind != yaml_kind::scalar) {
+                throw YAML::ParserException{at, "a key must be plain text"};
+            }
+            parent.key = std::move(value);
+            return;
+        }
+        if (parent.key) {
+            value.key = std::move(parent.key->text);
+            value.line = parent.key->line;
+            parent.key.reset();
+        }
+        parent.value.children.push_back(std::move(value));
+    }
+
+    std::vector<open_value> open_;
+    std::map<YAML::anchor_t, yaml_value> anchors_;
+    std::optional<yaml_value> root_;
+    std::size_t values_ = 0;
+    std::size_t bytes_ = 0;
+};
+
+}  // namespace
+
+result<yaml_value> parse_yaml(std::string_view text) {
+    std::istringstream input{std::string{text}};
+    tree_builder builder;
+    try {
+        YAML::Parser parser{input};
+        // On some stray characters the parser yields empty documents for ever; values_max ends that.
+        while (parser.HandleNextDocument(builder)) {
+        }
+    } catch (const YAML::Exception& problem) {
+        return fail(error_kind::invalid, "{}: cannot be read as YAML: {}", std::max(problem.mark.line + 1, 1),
+                    problem.msg);
+    }
+    return builder.take();
+}
+
+}  // namespace ferry::config

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "base/async/task_group.hpp"
+#include "base/io/network.hpp"
+
+namespace ferry::http {
+
+// When this many are open, further clients wait in the listener's queue.
+inline constexpr std::size_t connections_max = 128;
+inline constexpr std::size_t request_bytes_max = 16 * kib;
+inline constexpr duration request_time_max = 5s;
+inline constexpr duration reply_time_max = 30s;
+
+inline constexpr std::string_view metrics_content_type = "text/plain; version=0.0.4; charset=utf-8";
+
+struct response {
+    unsigned status = 200;
+    std::string content_type = "text/plain; charset=utf-8";
+    std::string body;
+};
+
+// By path, without the query.
+using routes = std::map<std::string, std::function<task<response>()>, std::less<>>;
+
+// Answers GET and HEAD, one request a connection, until it is destroyed.
+class server {
+public:
+    server(event_loop& loop, std::unique_ptr<listener> door, routes pages);
+
+    [[nodiscard]] address local() const { return door_->local(); }
+
+private:
+    task<> accept_all();
+    task<> serve(std::unique_ptr<stream> client);
+    task<> converse(stream& client);
+
+    event_loop& loop_;
+    std::unique_ptr<listener> door_;
+    routes pages_;
+    std::size_t connections_ = 0;
+    condition closed_one_;
+    task_group tasks_;
+};
+
+}  // namespace ferry::http

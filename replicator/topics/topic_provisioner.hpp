@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "base/async/task.hpp"
+#include "base/error.hpp"
+#include "replicator/config/settings.hpp"
+#include "replicator/topics/provisioning.hpp"
+
+namespace ferry::kafka {
+class cluster;
+}
+
+namespace ferry::replicator {
+
+// Keeps a flow's topics on the target: the journal, and a copy of each selected source topic. Run one of
+// its tasks at a time, after refresh_all on both clusters. They refresh what they create or grow.
+class topic_provisioner {
+public:
+    topic_provisioner(kafka::cluster& source, kafka::cluster& target, const flow_settings& flow);
+    ~topic_provisioner();
+
+    // On success the target's view has the journal, with at least this many partitions. Fails with
+    // `invalid` if an operator must act; any other failure may pass by itself.
+    task<result<>> ensure_journal(std::int32_t partitions);
+
+    // Sends nothing while the views are unchanged, except to read the configs again every ten seconds.
+    task<provisioning> provision();
+
+    // The next provision() reads the configs of this source topic and its copy again.
+    void recheck(std::string_view topic);
+
+    // Says that the journal knows this source topic's copy as the flow's own. A topic that was already on
+    // the target may be somebody else's, so until then it is reported as ready but never altered or grown.
+    void claim(std::string_view topic);
+
+private:
+    class parts;
+    std::unique_ptr<parts> parts_;
+};
+
+}  // namespace ferry::replicator
