@@ -1,3 +1,3 @@
 ferry_library(ferry_replicator
-  PUBLIC ferry_base
+  PUBLIC ferry_base ferry_client
   PRIVATE PkgConfig::re2)
