@@ -24,9 +24,10 @@ class Authority:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
         self._name = name
-        self._key = ec.generate_private_key(ec.SECP256R1())
+        key = ec.generate_private_key(ec.SECP256R1())
+        self._secret = key.private_numbers().private_value  # Unlike the key, it can go to another process.
         self.certificate = folder / f"{name}.pem"
-        self.certificate.write_bytes(self._sign(name, self._key, x509.BasicConstraints(True, None)))
+        self.certificate.write_bytes(self._sign(name, key, x509.BasicConstraints(True, None)))
 
     def issue(self, name: str) -> Identity:
         """A certificate for CN=`name`, valid for the loopback address but not for `localhost`."""
@@ -53,6 +54,6 @@ class Authority:
             .not_valid_before(now - datetime.timedelta(hours=1))
             .not_valid_after(now + datetime.timedelta(days=1))
             .add_extension(extension, critical=False)
-            .sign(self._key, hashes.SHA256())
+            .sign(ec.derive_private_key(self._secret, ec.SECP256R1()), hashes.SHA256())
             .public_bytes(serialization.Encoding.PEM)
         )

@@ -85,6 +85,10 @@ class Cluster(ABC):
     def __exit__(self, *_: object) -> None:
         self.kill()
 
+    def __getstate__(self) -> dict[str, object]:
+        """Another process gets the addresses, but no hold on the nodes."""
+        return {**self.__dict__, "nodes": [], "_client": None}
+
     def _is_whole(self) -> bool:
         for node in self.nodes:
             node.check_running()

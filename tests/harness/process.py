@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -122,8 +123,8 @@ class Process:
 
     def cpu_seconds(self) -> float:
         """User and system time of all threads so far."""
-        after_name = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(after_name[11]) + int(after_name[12])) / os.sysconf("SC_CLK_TCK")
+        clock = (~self.pid << 3) | 2  # What clock_getcpuclockid gives. /proc counts only hundredths.
+        return time.clock_gettime(clock)
 
     def memory_bytes(self) -> int:
         return self._status_bytes("VmRSS")

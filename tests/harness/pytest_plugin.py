@@ -1,27 +1,30 @@
 """Fixtures for every suite: clusters that the whole session shares, names that keep tests apart, logs."""
 
 import itertools
+import os
 import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 import pytest
 
 from harness.apache.cluster import ApacheKafka
-from harness.apache.secured import SUPERUSER, SecuredKafka
+from harness.apache.secured import SecuredKafka
 from harness.cluster import Cluster
+from harness.lending import Lender, SomeCluster, borrow
 from harness.process import Process
-
-SomeCluster = TypeVar("SomeCluster", bound=Cluster)
 
 _SHOWN = pytest.StashKey[list[Process]]()
 _test_numbers = itertools.count(1)
 
 
 class SharedClusters:
-    """Starts each cluster when a test first asks for it, and repairs what the test before left down."""
+    """For tests that stop brokers: each worker has its own.
+
+    Starts each cluster when a test first asks for it, and repairs what the test before left down.
+    """
 
     def __init__(self, folder: Path, stack: ExitStack) -> None:
         self._folder = folder
@@ -43,29 +46,33 @@ def shared_clusters(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Shared
 
 
 @pytest.fixture
-def apache_kafka(shared_clusters: SharedClusters) -> ApacheKafka:
-    """One node of the latest Apache Kafka."""
-    return shared_clusters.get("apache-east", ApacheKafka)
+def apache_kafka() -> ApacheKafka:
+    """One node of the latest Apache Kafka, which other tests are using too."""
+    return borrow("apache-east", ApacheKafka)
 
 
 @pytest.fixture
-def apache_secured(shared_clusters: SharedClusters) -> SecuredKafka:
-    cluster = shared_clusters.get("apache-secured", SecuredKafka)
-    cluster.add_user(SUPERUSER)
-    return cluster
+def apache_secured() -> SecuredKafka:
+    return borrow("apache-secured", SecuredKafka)
 
 
 @pytest.fixture
 def unique(request: pytest.FixtureRequest) -> str:
     """A name for this test's topics, groups and flows. It is no prefix of another test's."""
     words = re.sub(r"[^a-z0-9]+", "-", request.node.name.removeprefix("test_").lower())
-    return f"t{next(_test_numbers):03}-{words[:24].strip('-')}"
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "").removeprefix("gw")
+    return f"t{worker}{next(_test_numbers):03}-{words[:24].strip('-')}"
 
 
 @pytest.fixture
 def show_log(request: pytest.FixtureRequest) -> Callable[[Process], None]:
     """Call it with a process, and the end of its log is in the report if the test fails."""
     return request.node.stash.setdefault(_SHOWN, []).append  # type: ignore[no-any-return]
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if not hasattr(config, "workerinput"):
+        config.add_cleanup(Lender().close)
 
 
 @pytest.hookimpl(wrapper=True)

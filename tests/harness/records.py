@@ -2,10 +2,17 @@
 
 import json
 import random
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 Headers = tuple[tuple[str, bytes | None], ...]
+
+DAY = 86_400_000  # In milliseconds, as Kafka counts time.
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,6 +51,12 @@ class SecuredKafka(ApacheKafka):
             }
         super().__init__(folder, settings=settings, listeners=LISTENERS)
 
+    def start(self) -> None:
+        was_running = self.nodes[0].running
+        super().start()
+        if not was_running:
+            self.add_user(SUPERUSER)
+
     def add_user(self, user: str) -> None:
         """For both SCRAM mechanisms. PLAIN knows SUPERUSER only."""
         for mechanism in admin.ScramMechanism.SCRAM_SHA_256, admin.ScramMechanism.SCRAM_SHA_512:
