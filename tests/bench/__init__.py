@@ -1,0 +1,1 @@
+"""Benchmarks. Each compares ferry with another program in the same run."""

@@ -1,0 +1,1 @@
+"""Ferry beside MirrorMaker 2. docs/benchmarks.md has the method."""
