@@ -8,6 +8,7 @@ include(cmake/targets.cmake)
 # Each folder may use only the ones above it.
 add_subdirectory(base)
 add_subdirectory(kafka)
+add_subdirectory(proto)
 add_subdirectory(replicator)
 add_subdirectory(broker)
 add_subdirectory(cli)

@@ -3,6 +3,8 @@ find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 find_package(OpenSSL 3 REQUIRED)
 find_package(Protobuf REQUIRED)  # Module mode: Debian ships no config file.
 
+# gRPC would take the value that pkg-config cached below for its own, and skip a target that it needs.
+set(re2_FOUND FALSE)
 foreach(package gRPC Boost prometheus-cpp yaml-cpp Snappy fmt spdlog CLI11)
   find_package(${package} CONFIG REQUIRED)
 endforeach()

@@ -12,9 +12,15 @@ function(ferry_configure target)
 endfunction()
 
 # ferry_library(NAME [PUBLIC libraries...] [PRIVATE libraries...])
-# A static library of every source file in and below the current folder.
+# A static library of every source file in and below the current folder, except those of a sub-folder that
+# has a CMakeLists.txt of its own.
 function(ferry_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  file(GLOB other_targets RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(other ${other_targets})
+    cmake_path(GET other PARENT_PATH folder)
+    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+  endforeach()
   add_library(${name} STATIC ${sources})
   ferry_configure(${name})
   target_link_libraries(${name} ${ARGN})

@@ -7,6 +7,10 @@
 namespace ferry::cli {
 
 // Each of these, in a file of its name, declares a command's options and returns what runs it.
+action define_check(CLI::App& options);
+action define_status(CLI::App& options);
+action define_pause(CLI::App& options);
+action define_resume(CLI::App& options);
 
 struct command {
     const char* name;
@@ -16,7 +20,12 @@ struct command {
 
 // In the order of `ferry --help`.
 inline std::vector<command> all_commands() {
-    return {};
+    return {
+        {"check", "Check the configuration and the clusters, and list what would be copied", define_check},
+        {"status", "Show each flow's state, lag and trouble", define_status},
+        {"pause", "Stop copying a flow or a topic until it is resumed", define_pause},
+        {"resume", "Go on with a paused or halted flow or topic", define_resume},
+    };
 }
 
 }  // namespace ferry::cli

@@ -193,4 +193,12 @@ bool is_config_refusal(const error& failure) {
     return code == invalid_config || code == policy_violation || code == invalid_request;
 }
 
+std::string reason_for(const error& failure, std::string_view right) {
+    const kafka::error_code code = kafka::code_of(failure);
+    if (code == kafka::error_code::topic_authorization_failed) {
+        return fmt::format("ferry lacks {} there", right);
+    }
+    return code == kafka::error_code::none ? failure.message : "it answers " + kafka::name_of(code);
+}
+
 }  // namespace ferry::replicator

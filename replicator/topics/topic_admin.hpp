@@ -60,6 +60,9 @@ bool may_pass(const error& failure);
 // Whether the cluster objects to a config's name or value.
 bool is_config_refusal(const error& failure);
 
+// Why a request that needs `right` failed, in words that name no topic, so that notices can be merged.
+std::string reason_for(const error& failure, std::string_view right);
+
 template <class Map>
 std::vector<std::string> names_in(const Map& topics) {
     std::vector<std::string> names;

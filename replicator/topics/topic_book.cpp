@@ -1,10 +1,9 @@
 #include "replicator/topics/topic_book.hpp"
 
 #include <algorithm>
-#include <span>
 #include <tuple>
 
-#include <fmt/format.h>
+#include "base/text/some_of.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -15,12 +14,6 @@ topic_shape shape_in(const kafka::cluster_view& view, std::string_view name) {
         return {};
     }
     return {topic->id, static_cast<std::int32_t>(topic->partitions.size())};
-}
-
-std::string some_names(std::span<const std::string_view> names) {
-    const std::size_t shown = std::min<std::size_t>(names.size(), 3);
-    return fmt::format("{}{}", fmt::join(names.first(shown), ", "),
-                       shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
 }
 
 }  // namespace
@@ -150,7 +143,7 @@ provisioning topic_book::report() const {
 }
 
 std::vector<std::string> topic_book::merged_notices() const {
-    std::map<std::string, std::vector<std::string_view>> topics_by_notice;
+    std::map<std::string, std::vector<std::string>> topics_by_notice;
     for (const auto& [name, entry] : selected_) {
         for (const std::string& notice : entry.findings.notices) {
             topics_by_notice[notice].push_back(name);
@@ -169,7 +162,7 @@ std::vector<std::string> topic_book::merged_notices() const {
             notices.push_back(fmt::format("and {} more notices", topics_by_notice.size() - notices_max));
             break;
         }
-        notices.push_back(fmt::format("{}: {}", some_names(topics), notice));
+        notices.push_back(fmt::format("{}: {}", some_of(topics, 3), notice));
     }
     return notices;
 }

@@ -48,4 +48,12 @@ std::string listed(const config_values& values) {
     return text;
 }
 
+std::string listed(const config_changes& changes) {
+    config_values values;
+    for (const auto& [key, value] : changes) {
+        values[key] = value.value_or("(default)");
+    }
+    return listed(values);
+}
+
 }  // namespace ferry::replicator

@@ -46,5 +46,6 @@ struct topic_configs {
 
 // a=1, b=2
 std::string listed(const config_values& values);
+std::string listed(const config_changes& changes);
 
 }  // namespace ferry::replicator

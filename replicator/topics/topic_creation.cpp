@@ -43,12 +43,13 @@ result<> check_replication(const std::string& alias, const std::string& name, co
 
 }  // namespace
 
-task<by_topic<new_topic>> rehearse_creation(topic_admin& target, std::map<std::string, topic_order> orders) {
+task<by_topic<rehearsed_topic>> rehearse_creation(topic_admin& target,
+                                                  std::map<std::string, topic_order> orders) {
     std::map<std::string, new_topic> open;
     for (const auto& [name, order] : orders) {
         open[name] = order.topic;
     }
-    by_topic<new_topic> settled;
+    by_topic<rehearsed_topic> settled;
     while (!open.empty()) {
         const by_topic<topic_preview> previews = co_await target.preview(open);
         for (const std::string& name : names_in(open)) {
@@ -57,7 +58,7 @@ task<by_topic<new_topic>> rehearse_creation(topic_admin& target, std::map<std::s
             new_topic& topic = open.at(name);
             if (preview) {
                 const result<> sound = check_replication(target.alias(), name, topic, *preview);
-                settled[name] = sound ? result<new_topic>{topic} : fail(sound.error());
+                settled[name] = sound ? result<rehearsed_topic>{{topic, *preview}} : fail(sound.error());
             } else if (is_config_refusal(preview.error()) && topic.configs != order.essential_configs) {
                 topic.configs = order.essential_configs;
                 continue;
@@ -71,11 +72,13 @@ task<by_topic<new_topic>> rehearse_creation(topic_admin& target, std::map<std::s
 }
 
 task<by_topic<new_topic>> create_topics(topic_admin& target, std::map<std::string, topic_order> orders) {
-    by_topic<new_topic> outcomes = co_await rehearse_creation(target, std::move(orders));
+    by_topic<new_topic> outcomes;
     std::map<std::string, new_topic> accepted;
-    for (const auto& [name, topic] : outcomes) {
-        if (topic) {
-            accepted[name] = *topic;
+    for (const auto& [name, rehearsed] : co_await rehearse_creation(target, std::move(orders))) {
+        if (rehearsed) {
+            outcomes[name] = accepted[name] = rehearsed->topic;
+        } else {
+            outcomes[name] = fail(rehearsed.error());
         }
     }
     const by_topic<> created = co_await target.create(accepted);

@@ -13,9 +13,15 @@ struct topic_order {
     config_values essential_configs;  // What it gets instead, if the cluster refuses its configs.
 };
 
+struct rehearsed_topic {
+    new_topic topic;
+    topic_preview preview;
+};
+
 // Finds out, without creating anything, in which form the cluster would take each topic. A failure that
 // cannot pass by itself explains which topic, settings and rights are needed.
-task<by_topic<new_topic>> rehearse_creation(topic_admin& target, std::map<std::string, topic_order> orders);
+task<by_topic<rehearsed_topic>> rehearse_creation(topic_admin& target,
+                                                  std::map<std::string, topic_order> orders);
 
 // Rehearses, then creates. A topic that another instance has just created counts as a failure that may pass.
 task<by_topic<new_topic>> create_topics(topic_admin& target, std::map<std::string, topic_order> orders);

@@ -1,7 +1,5 @@
 #include "replicator/topics/topic_review.hpp"
 
-#include <fmt/format.h>
-
 #include "base/log.hpp"
 
 namespace ferry::replicator {
@@ -9,23 +7,6 @@ namespace {
 
 const topic_configs* known(const std::optional<topic_configs>& configs) {
     return configs ? &*configs : nullptr;
-}
-
-// Without the broker's own words, which name the topic and would keep notices from being merged.
-std::string lacking(const error& why, std::string_view right) {
-    if (why.kind == error_kind::denied) {
-        return fmt::format("ferry lacks {} there", right);
-    }
-    const kafka::error_code code = kafka::code_of(why);
-    return code == kafka::error_code::none ? why.message : "it answers " + kafka::name_of(code);
-}
-
-std::string describe_changes(const config_changes& changes) {
-    config_values values;
-    for (const auto& [key, value] : changes) {
-        values[key] = value.value_or("(default)");
-    }
-    return listed(values);
 }
 
 }  // namespace
@@ -65,7 +46,7 @@ task<> topic_review::read_source(std::vector<std::string> topics) {
                 fmt::format("configs cannot be read on {} ({}), so they are not copied and retention "
                             "headroom is unknown. "
                             "If the topic is compacted, set cleanup.policy=compact on its copy",
-                            tools_.source.alias(), lacking(configs.error(), "DescribeConfigs")));
+                            tools_.source.alias(), reason_for(configs.error(), "DescribeConfigs")));
         } else {
             topic.findings.interrupted = true;
             if (entry_of(topic).copy.partitions == 0) {
@@ -117,7 +98,7 @@ task<> topic_review::read_copies(std::vector<std::string> copies) {
             topic.findings.notices.insert(fmt::format(
                 "the copy's configs cannot be read on {} ({}), so they are neither checked nor kept in step. "
                 "It needs message.timestamp.type=CreateTime and compression.type=producer",
-                tools_.target.alias(), lacking(configs.error(), "DescribeConfigs")));
+                tools_.target.alias(), reason_for(configs.error(), "DescribeConfigs")));
         } else {
             topic.findings.interrupted = true;
             topic.findings.obstacle = fmt::format("the configs of {} are awaited from {}: {}", copy,
@@ -153,7 +134,7 @@ task<topic_review::change_list> topic_review::apply(change_list changes) {
     for (const auto& [copy, keys] : changes) {
         subject& topic = subjects_.at(copy);
         if (const result<>& outcome = outcomes.at(copy)) {
-            log::info("{}: set {} on {}", tools_.flow.name, describe_changes(keys), copy);
+            log::info("{}: set {} on {}", tools_.flow.name, listed(keys), copy);
             for (const auto& [key, value] : keys) {
                 if (value) {
                     topic.copy->entries[key] = {*value, true};
@@ -167,7 +148,7 @@ task<topic_review::change_list> topic_review::apply(change_list changes) {
             topic.findings.notices.insert(fmt::format(
                 "{} cannot be set on the copy on {} ({}). Allow or set it there, or add it to "
                 "exclude_configs",
-                describe_changes(keys), tools_.target.alias(), lacking(outcome.error(), "AlterConfigs")));
+                listed(keys), tools_.target.alias(), reason_for(outcome.error(), "AlterConfigs")));
         }
     }
     co_return refused;

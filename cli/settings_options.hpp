@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/command.hpp"
+#include "replicator/config/loader.hpp"
+
+namespace ferry::cli {
+
+// The options by which `run` and `check` get their settings: a file, or the short form.
+struct settings_options {
+    std::optional<std::string> file;
+    std::optional<std::string> into;
+    replicator::short_form flags;
+    std::optional<std::string> control_listen;
+    std::optional<std::string> http_listen;
+
+    void add_to(CLI::App& options);
+    [[nodiscard]] result<replicator::replicator_settings> load() const;
+};
+
+}  // namespace ferry::cli

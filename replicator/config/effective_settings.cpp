@@ -1,0 +1,114 @@
+#include "replicator/config/effective_settings.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <yaml-cpp/yaml.h>
+
+#include "base/text/quantities.hpp"
+#include "kafka/security/sasl.hpp"
+
+namespace ferry::replicator {
+namespace {
+
+constexpr auto hidden_secret = "(hidden)";
+
+YAML::Node on_one_line(YAML::Node node) {
+    node.SetStyle(YAML::EmitterStyle::Flow);
+    return node;
+}
+
+YAML::Node tls_node(const kafka::tls_settings& tls) {
+    YAML::Node node;
+    for (const auto& [key, path] : {std::pair{"ca", tls.ca_file},
+                                    {"certificate", tls.certificate_file},
+                                    {"key", tls.key_file},
+                                    {"key_password", tls.key_password.empty() ? "" : hidden_secret}}) {
+        if (!path.empty()) {
+            node[key] = path;
+        }
+    }
+    node["verify_hostname"] = tls.verify_hostname;
+    return node;
+}
+
+YAML::Node sasl_node(const kafka::sasl_settings& sasl) {
+    std::string mechanism{kafka::name_of(sasl.mechanism)};
+    std::ranges::transform(mechanism, mechanism.begin(),
+                           [](unsigned char each) { return static_cast<char>(std::tolower(each)); });
+    YAML::Node node;
+    node["mechanism"] = mechanism;
+    node["username"] = sasl.username;
+    node["password"] = hidden_secret;
+    return node;
+}
+
+YAML::Node cluster_node(const kafka::cluster_settings& cluster) {
+    YAML::Node node;
+    for (const address& broker : cluster.bootstrap) {
+        node["bootstrap"].push_back(broker.text());
+    }
+    node["tls"] = cluster.tls ? tls_node(*cluster.tls) : YAML::Node{false};
+    if (cluster.sasl) {
+        node["sasl"] = sasl_node(*cluster.sasl);
+    }
+    for (const auto& [advertised, reachable] : cluster.address_map) {
+        node["address_map"][advertised.text()] = reachable.text();
+    }
+    node["client_id"] = cluster.client_id;
+    node["connect_timeout"] = duration_text(cluster.connect_timeout);
+    node["request_timeout"] = duration_text(cluster.request_timeout);
+    return node;
+}
+
+YAML::Node start_node(const start_position& start) {
+    YAML::Node node;
+    if (const auto* const at = std::get_if<start_at_time>(&start)) {
+        node["time"] = time_text(at->time);
+    } else if (const auto* const with = std::get_if<start_at_group>(&start)) {
+        node["group"] = with->group;
+    } else {
+        node = std::holds_alternative<start_latest>(start) ? "latest" : "earliest";
+    }
+    return node;
+}
+
+YAML::Node flow_node(const flow_settings& flow) {
+    YAML::Node node;
+    node["name"] = flow.name;
+    node["from"] = flow.source.alias;
+    node["to"] = flow.target.alias;
+    node["topics"] = on_one_line(YAML::Node{flow.topics});
+    node["exclude_topics"] = flow.exclude_topics;
+    node["naming"] = std::string{name_of(flow.naming)};
+    node["start"] = start_node(flow.start);
+    node["delivery"] = std::string{name_of(flow.delivery)};
+    node["on_gap"] = std::string{name_of(flow.on_gap)};
+    node["lanes"] = flow.lanes;
+    node["journal_topic"] = flow.journal_topic;
+    node["source_journals"] = on_one_line(YAML::Node{flow.source_journals});
+    node["memory"] = size_text(flow.memory_bytes);
+    node["commit_interval"] = duration_text(flow.commit_interval);
+    if (flow.replication_factor) {
+        node["replication_factor"] = *flow.replication_factor;
+    }
+    node["target_configs"] = on_one_line(YAML::Node{flow.target_configs});
+    node["exclude_configs"] = on_one_line(YAML::Node{flow.exclude_configs});
+    return node;
+}
+
+}  // namespace
+
+std::string effective_settings(const replicator_settings& settings) {
+    YAML::Node root;
+    for (const flow_settings& flow : settings.flows) {
+        root["clusters"][flow.source.alias] = cluster_node(flow.source);
+        root["clusters"][flow.target.alias] = cluster_node(flow.target);
+        root["flows"].push_back(flow_node(flow));
+    }
+    root["control"]["listen"] = settings.control_listen.text();
+    root["http"]["listen"] = settings.http_listen.text();
+    return YAML::Dump(root) + "\n";
+}
+
+}  // namespace ferry::replicator

@@ -1,0 +1,166 @@
+#include "replicator/config/flow_reader.hpp"
+
+#include <algorithm>
+
+#include "base/text/nearest.hpp"
+#include "replicator/config/names.hpp"
+#include "replicator/selection/topic_selector.hpp"
+#include "replicator/topics/config_policy.hpp"
+
+namespace ferry::replicator {
+namespace {
+
+constexpr std::int32_t lanes_max = 64;
+
+void read_cluster_alias(const config::node& at, const clusters_by_alias& clusters,
+                        kafka::cluster_settings& into) {
+    if (!at.required("name one of `clusters`").read(into.alias) || clusters.empty()) {
+        return;
+    }
+    if (const auto found = clusters.find(into.alias); found != clusters.end()) {
+        into = found->second;
+        return;
+    }
+    std::vector<std::string> aliases;
+    for (const auto& [alias, cluster] : clusters) {
+        aliases.push_back(alias);
+    }
+    at.reject(fmt::format("\"{}\" is not in `clusters`; {}", into.alias, suggestion(into.alias, aliases)));
+}
+
+void read_name(const config::node& at, std::size_t length_max, std::string& into) {
+    if (at.read(into)) {
+        if (const result<> valid = check_name(into, length_max); !valid) {
+            at.reject(valid.error().message);
+        }
+    }
+}
+
+bool looks_like_a_glob(std::string_view pattern) {
+    return pattern.size() > 1 && pattern.ends_with('*') && !pattern.ends_with(".*") &&
+           std::all_of(pattern.begin(), pattern.end() - 1, is_topic_character);
+}
+
+void read_patterns(const config::node& at, std::vector<std::string>& into,
+                   std::vector<std::string>& notices) {
+    if (at.present()) {
+        into.clear();
+    }
+    for (const config::node& item : at.items()) {
+        std::string pattern;
+        if (!item.read(pattern)) {
+            continue;
+        }
+        if (const result<> valid = check_pattern(pattern); !valid) {
+            item.reject(valid.error().message);
+            continue;
+        }
+        if (looks_like_a_glob(pattern)) {
+            notices.push_back(
+                fmt::format("{}: in a regular expression, * only repeats the last character; "
+                            "\"{}.*\" matches names that start that way",
+                            item.place(), pattern.substr(0, pattern.size() - 1)));
+        }
+        into.push_back(std::move(pattern));
+    }
+}
+
+void read_selection(const config::node& item, flow_settings& flow, std::vector<std::string>& notices) {
+    const config::node topics = item["topics"];
+    read_patterns(topics.present() ? topics.required("the flow would copy nothing") : topics, flow.topics,
+                  notices);
+    read_patterns(item["exclude_topics"], flow.exclude_topics, notices);
+    for (const config::node& groups : {item["groups"], item["exclude_groups"]}) {
+        if (std::vector<std::string> patterns; groups.read(patterns)) {
+            notices.push_back(groups.place() + ": ignored, since this version does not sync consumer groups");
+        }
+    }
+    // Ignoring a mask would copy what it is meant to hide.
+    if (const config::node transforms = item["transforms"]; !transforms.items().empty()) {
+        transforms.reject(
+            "this version has no transforms; remove them, and exclude the topics that need one");
+    }
+}
+
+start_position read_start(const config::node& at) {
+    if (!at.is_map()) {
+        start_position start;
+        std::string word;
+        if (at.read(word) && word != "earliest" && word != "latest") {
+            at.reject("must be earliest, latest, {time: 2025-03-01T08:30:00Z} or {group: NAME}");
+        }
+        return word == "latest" ? start_latest{} : start;
+    }
+    const config::node time = at["time"];
+    const config::node group = at["group"];
+    if (time.present() == group.present()) {
+        at.reject("needs either `time` or `group`");
+    }
+    if (start_at_time start; time.read(start.time)) {
+        return start;
+    }
+    start_at_group start;
+    if (group.read(start.group) && (start.group.empty() || start.group.size() > INT16_MAX)) {
+        group.reject("a group's name has 1 to 32767 bytes");
+    }
+    return start;
+}
+
+void read_target_configs(const config::node& at, flow_settings& flow) {
+    for (const config::node& entry : at.entries()) {
+        std::string& value = flow.target_configs[entry.key()];
+        if (!entry.read(value)) {
+            continue;
+        }
+        if (entry.key().size() > INT16_MAX || value.size() > INT16_MAX) {
+            entry.reject("a config's name and value have at most 32767 bytes each");
+        } else if (!record_altering({{{entry.key(), {value}}}}).empty()) {
+            entry.reject("the target would then alter the records; remove it");
+        }
+    }
+}
+
+void read_copy_settings(const config::node& item, flow_settings& flow) {
+    if (std::int16_t factor = 0; item["replication_factor"].read(factor, 1, INT16_MAX)) {
+        flow.replication_factor = factor;
+    }
+    read_target_configs(item["target_configs"], flow);
+    item["exclude_configs"].read(flow.exclude_configs);
+
+    std::int16_t in_sync = 0;
+    for (const config::node& entry : item["target_configs"].entries()) {
+        if (entry.key() == config_key::min_in_sync && entry.read(in_sync, 1, INT16_MAX) &&
+            flow.replication_factor.value_or(in_sync) < in_sync) {
+            entry.reject(
+                fmt::format("{} is above replication_factor, which is {}; lower one or raise the other",
+                            in_sync, *flow.replication_factor));
+        }
+    }
+}
+
+}  // namespace
+
+flow_settings read_flow(const config::node& item, const clusters_by_alias& clusters,
+                        std::vector<std::string>& notices) {
+    flow_settings flow;
+    read_cluster_alias(item["from"], clusters, flow.source);
+    read_cluster_alias(item["to"], clusters, flow.target);
+    read_name(item["name"], flow_name_length_max, flow.name);
+    read_selection(item, flow, notices);
+    item["naming"].read_choice(flow.naming, {{"prefix", topic_naming::prefix}, {"same", topic_naming::same}});
+    flow.start = read_start(item["start"]);
+    item["delivery"].read_choice(flow.delivery, {{"exactly-once", delivery_mode::exactly_once},
+                                                 {"at-least-once", delivery_mode::at_least_once}});
+    item["on_gap"].read_choice(flow.on_gap, {{"continue", gap_policy::carry_on}, {"halt", gap_policy::halt}});
+
+    item["lanes"].read(flow.lanes, 1, lanes_max);
+    read_name(item["journal_topic"], topic_name_length_max, flow.journal_topic);
+    item["source_journals"].read(flow.source_journals);
+    item["memory"].read_size(flow.memory_bytes, 4 * mib, 64 * kib * mib);
+    item["commit_interval"].read(flow.commit_interval, 1ms, 10s);
+    read_copy_settings(item, flow);
+    give_default_names(flow);
+    return flow;
+}
+
+}  // namespace ferry::replicator

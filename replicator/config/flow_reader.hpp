@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/config/node.hpp"
+#include "replicator/config/settings.hpp"
+
+namespace ferry::replicator {
+
+using clusters_by_alias = std::map<std::string, kafka::cluster_settings>;
+
+// One item of `flows`. Mistakes are noted in the document.
+flow_settings read_flow(const config::node& item, const clusters_by_alias& clusters,
+                        std::vector<std::string>& notices);
+
+}  // namespace ferry::replicator

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "replicator/config/settings.hpp"
+
+// What users may call things. Aliases and flow names become parts of topic names.
+namespace ferry::replicator {
+
+inline constexpr std::size_t alias_length_max = 64;
+inline constexpr std::size_t flow_name_length_max = 200;
+
+result<> check_name(std::string_view name, std::size_t length_max);
+result<> check_pattern(std::string_view pattern);
+
+// Fills in the flow's name and its journal's, where they are empty.
+void give_default_names(flow_settings& flow);
+
+// The flow's names on the target. They follow the journal's, since they guard that topic.
+std::string group_id_of(const flow_settings& flow);
+std::string transactional_id_of(const flow_settings& flow, std::int32_t lane);
+
+}  // namespace ferry::replicator

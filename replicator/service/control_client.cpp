@@ -1,0 +1,59 @@
+#include "replicator/service/control_client.hpp"
+
+#include <grpcpp/create_channel.h>
+
+#include "base/text/quantities.hpp"
+#include "ferry/v1/replicator.grpc.pb.h"
+#include "replicator/service/grpc_support.hpp"
+
+namespace ferry::replicator {
+
+control_client::control_client(address server, duration timeout)
+    : server_{std::move(server)}, timeout_{timeout} {
+    constexpr int reply_bytes_max = 256 << 20;  // About two million partitions.
+    prepare_grpc();
+    grpc::ChannelArguments arguments;
+    arguments.SetMaxReceiveMessageSize(reply_bytes_max);
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+    channel_ =
+        grpc::CreateCustomChannel("dns:///" + server_.text(), grpc::InsecureChannelCredentials(), arguments);
+}
+
+template <class Response, class Method, class Request>
+result<Response> control_client::invoke(Method method, const Request& request) {
+    grpc::ClientContext context;
+    context.set_deadline(std::chrono::system_clock::now() + timeout_);
+    v1::Replicator::Stub stub{channel_};
+    Response response;
+    const grpc::Status status = (stub.*method)(&context, request, &response);
+    if (status.ok()) {
+        return response;
+    }
+    const error failure = from_grpc_status(status);
+    if (failure.kind == error_kind::unreachable && channel_->GetState(false) != GRPC_CHANNEL_READY) {
+        return fail(
+            failure.kind,
+            "no ferry answers at {}. Start `ferry run`, or give its control.listen address with --server",
+            server_.text());
+    }
+    if (failure.kind == error_kind::timed_out) {
+        return fail(failure.kind, "{} did not answer within {}. It is safe to ask again", server_.text(),
+                    duration_text(timeout_));
+    }
+    return fail(failure);
+}
+
+result<v1::GetStatusResponse> control_client::call(const v1::GetStatusRequest& request) {
+    return invoke<v1::GetStatusResponse>(&v1::Replicator::Stub::GetStatus, request);
+}
+
+result<v1::PauseResponse> control_client::call(const v1::PauseRequest& request) {
+    return invoke<v1::PauseResponse>(&v1::Replicator::Stub::Pause, request);
+}
+
+result<v1::ResumeResponse> control_client::call(const v1::ResumeRequest& request) {
+    return invoke<v1::ResumeResponse>(&v1::Replicator::Stub::Resume, request);
+}
+
+}  // namespace ferry::replicator

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/io/address.hpp"
+#include "base/time.hpp"
+#include "ferry/v1/replicator.pb.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace ferry::replicator {
+
+// The other end of control_server. Its calls block.
+class control_client {
+public:
+    control_client(address server, duration timeout);
+
+    result<v1::GetStatusResponse> call(const v1::GetStatusRequest& request);
+    result<v1::PauseResponse> call(const v1::PauseRequest& request);
+    result<v1::ResumeResponse> call(const v1::ResumeRequest& request);
+
+private:
+    template <class Response, class Method, class Request>
+    result<Response> invoke(Method method, const Request& request);
+
+    address server_;
+    duration timeout_;
+    std::shared_ptr<grpc::Channel> channel_;
+};
+
+}  // namespace ferry::replicator

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "base/async/event_loop.hpp"
+#include "replicator/status/flow_control.hpp"
+
+namespace ferry::replicator {
+
+// The flows of one process.
+class flow_set {
+public:
+    // A flow that takes longer to give its status has a thread that hangs, and is reported as stalled.
+    static constexpr duration status_time_max = 3s;
+
+    explicit flow_set(event_loop& loop) : loop_{loop} {}
+
+    void add(std::unique_ptr<flow_control> flow) { flows_.push_back(std::move(flow)); }
+    [[nodiscard]] result<flow_control*> find(std::string_view name) const;
+
+    task<flow_status> status_of(flow_control& flow);
+    task<std::vector<flow_status>> statuses();
+    // False if some flow had not stopped by the deadline.
+    task<bool> stop(instant deadline);
+
+private:
+    event_loop& loop_;
+    std::vector<std::unique_ptr<flow_control>> flows_;
+};
+
+}  // namespace ferry::replicator

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/http/server.hpp"
+#include "replicator/service/flow_set.hpp"
+
+namespace ferry::replicator {
+
+// /metrics, /healthz, /readyz, /livez, and the status page at /. The flows must outlive them.
+http::routes pages_of(flow_set& flows);
+
+}  // namespace ferry::replicator
