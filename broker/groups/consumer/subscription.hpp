@@ -1,0 +1,26 @@
+#pragma once
+
+#include <set>
+
+#include "broker/log/refusal.hpp"
+#include "broker/metadata/cluster_image.hpp"
+
+namespace ferry::broker {
+
+// Finds the topics that members subscribe to, by name or by pattern. Make one for each look at the cluster.
+class subscription_resolver {
+public:
+    explicit subscription_resolver(const cluster_image& cluster) : cluster_{cluster} {}
+
+    // Those that exist.
+    std::set<kafka::uuid> resolve(const std::vector<std::string>& names,
+                                  const std::optional<std::string>& pattern);
+
+private:
+    const cluster_image& cluster_;
+    std::map<std::string, std::vector<kafka::uuid>> matches_;  // Members tend to share their pattern.
+};
+
+outcome<> check_subscription_pattern(const std::string& pattern);
+
+}  // namespace ferry::broker

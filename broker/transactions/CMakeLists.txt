@@ -1,0 +1,1 @@
+ferry_library(ferry_broker_transactions PUBLIC ferry_broker_coordination)

@@ -1,0 +1,1 @@
+ferry_test(broker_server_test ferry_broker_server)
