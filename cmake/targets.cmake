@@ -11,25 +11,31 @@ function(ferry_configure target)
     $<$<BOOL:${FERRY_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 
-# ferry_library(NAME [PUBLIC libraries...] [PRIVATE libraries...])
-# A static library of every source file in and below the current folder, except those of a sub-folder that
-# has a CMakeLists.txt of its own.
-function(ferry_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+# Sets `sources` to every source file in and below the current folder, except those of a sub-folder that has
+# a CMakeLists.txt of its own.
+function(ferry_find_sources)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
   file(GLOB other_targets RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
   foreach(other ${other_targets})
     cmake_path(GET other PARENT_PATH folder)
-    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+    list(FILTER found EXCLUDE REGEX "^${folder}/")
   endforeach()
+  set(sources ${found} PARENT_SCOPE)
+endfunction()
+
+# ferry_library(NAME [PUBLIC libraries...] [PRIVATE libraries...])
+# A static library of the current folder's sources.
+function(ferry_library name)
+  ferry_find_sources()
   add_library(${name} STATIC ${sources})
   ferry_configure(${name})
   target_link_libraries(${name} ${ARGN})
 endfunction()
 
 # ferry_test(NAME libraries...)
-# A GoogleTest program, build/PRESET/tests/NAME, of every source file in and below the current folder.
+# A GoogleTest program, build/PRESET/tests/NAME, of the current folder's sources.
 function(ferry_test name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  ferry_find_sources()
   add_executable(${name} ${sources})
   ferry_configure(${name})
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main ${ARGN})

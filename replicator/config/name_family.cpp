@@ -74,4 +74,8 @@ std::vector<family_filter::copied> family_filter::copies_of(const name_family& n
     return copies;
 }
 
+name_family family_filter::originals_of(const name_family& copies) const {
+    return {copies.stem.substr(selector_.target_name("").size()), copies.exact};
+}
+
 }  // namespace ferry::replicator

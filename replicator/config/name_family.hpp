@@ -32,6 +32,8 @@ public:
 
     // The copies that the flow may make of topics in this family.
     [[nodiscard]] std::vector<copied> copies_of(const name_family& names) const;
+    // The way back, for some of those copies.
+    [[nodiscard]] name_family originals_of(const name_family& copies) const;
 
 private:
     [[nodiscard]] bool excludes_all(const std::string& stem) const;

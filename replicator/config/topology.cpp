@@ -32,6 +32,9 @@ private:
         const bool repeated = std::ranges::count(route_, index) > 0;
         route_.push_back(index);
         for (const family_filter::copied& copy : filters_[index].copies_of(names)) {
+            if (!route_lets_through(copy.on_target)) {
+                continue;
+            }
             // A renamed copy beside its original is what the user asked for, if it goes no further.
             const bool meant = flow.naming == topic_naming::prefix &&
                                (copy.named || is_one_cluster(flow.source, flow.target));
@@ -49,6 +52,17 @@ private:
             }
         }
         route_.pop_back();
+    }
+
+    // A later flow may have narrowed the family to names that an earlier one excludes.
+    [[nodiscard]] bool route_lets_through(name_family names) const {
+        for (auto hop = route_.rbegin(); hop != route_.rend(); ++hop) {
+            names = filters_[*hop].originals_of(names);
+            if (filters_[*hop].copies_of(names).empty()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     [[nodiscard]] bool has_visited(const kafka::cluster_settings& cluster) const {

@@ -92,6 +92,7 @@ void topic_book::note_review(const std::string& topic, topic_findings findings,
     if (!findings.copy_examined && entry.findings.copy_examined) {
         findings.copy_examined = true;
         findings.max_message_bytes = entry.findings.max_message_bytes;
+        findings.min_insync_replicas = entry.findings.min_insync_replicas;
         findings.halt_reason = entry.findings.halt_reason;
         findings.obstacle.reset();
     }
@@ -128,7 +129,7 @@ provisioning topic_book::report() const {
         const bool ready = partitions > 0 && found.copy_examined;
         if (ready) {
             all.ready.push_back({name, entry.target_name, partitions, found.max_message_bytes,
-                                 found.retention, found.halt_reason});
+                                 found.retention, found.halt_reason, found.min_insync_replicas});
         }
         if (!ready || found.obstacle) {
             all.blocked.push_back({name, found.obstacle.value_or("its copy is being set up")});

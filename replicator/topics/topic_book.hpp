@@ -25,6 +25,7 @@ struct topic_findings {
     std::optional<topic_retention> retention;
     bool copy_examined = false;  // Its configs were read, or are known to be out of reach.
     std::optional<std::int32_t> max_message_bytes;
+    std::optional<std::int32_t> min_insync_replicas;
     std::optional<std::string> halt_reason;
     std::optional<std::string> obstacle;
     std::set<std::string> notices;  // Worded for any topic, so that they can be merged.

@@ -34,9 +34,9 @@ topic_retention topic_configs::retention() const {
     return kept;
 }
 
-std::optional<std::int32_t> topic_configs::max_message_bytes() const {
-    return number(config_key::max_message_bytes).transform([](std::int64_t bytes) {
-        return static_cast<std::int32_t>(std::clamp<std::int64_t>(bytes, 0, INT32_MAX));
+std::optional<std::int32_t> topic_configs::count(std::string_view key) const {
+    return number(key).transform([](std::int64_t value) {
+        return static_cast<std::int32_t>(std::clamp<std::int64_t>(value, 0, INT32_MAX));
     });
 }
 

@@ -39,9 +39,13 @@ struct topic_configs {
 
     [[nodiscard]] std::optional<std::string> text(std::string_view key) const;
     [[nodiscard]] std::optional<std::int64_t> number(std::string_view key) const;
+    // For a config that is a positive 32-bit number in Kafka.
+    [[nodiscard]] std::optional<std::int32_t> count(std::string_view key) const;
     [[nodiscard]] bool has_policy(std::string_view policy) const;
     [[nodiscard]] topic_retention retention() const;
-    [[nodiscard]] std::optional<std::int32_t> max_message_bytes() const;
+    [[nodiscard]] std::optional<std::int32_t> max_message_bytes() const {
+        return count(config_key::max_message_bytes);
+    }
 };
 
 // a=1, b=2

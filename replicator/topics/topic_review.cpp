@@ -193,6 +193,7 @@ void topic_review::judge(const std::string& copy, subject& topic) const {
         return;
     }
     found.max_message_bytes = topic.copy->max_message_bytes();
+    found.min_insync_replicas = topic.copy->count(config_key::min_in_sync);
     if (const config_values altering = record_altering(*topic.copy); !altering.empty()) {
         found.halt_reason = fmt::format(
             "{} on {} has {}, so the broker would alter the records. Set message.timestamp.type=CreateTime "

@@ -1,0 +1,1 @@
+ferry_test(config_test ferry_replicator)

@@ -1,0 +1,1 @@
+ferry_test(service_test ferry_service)

@@ -1,0 +1,1 @@
+ferry_test(topics_test ferry_replicator)
