@@ -56,7 +56,8 @@ void add_log_level(CLI::App& options) {
     const auto apply = [](const std::string& name) { log::set_level(levels.at(name)); };
     options
         .add_option_function<std::string>("--log-level", apply, "The least that is logged; info by default")
-        ->check(CLI::IsMember(levels));
+        ->check(CLI::IsMember(levels))
+        ->option_text("debug|info|warning|error");
 }
 
 exit_status run_program(int count, char** arguments) {

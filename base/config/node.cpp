@@ -12,6 +12,17 @@ namespace {
 
 constexpr std::string_view no_value = "has no value; give it one, or remove the line";
 
+// YAML 1.2's spellings.
+result<bool> parse_boolean(std::string_view text) {
+    if (text == "true" || text == "True" || text == "TRUE") {
+        return true;
+    }
+    if (text == "false" || text == "False" || text == "FALSE") {
+        return false;
+    }
+    return fail(error_kind::invalid, "expected true or false");
+}
+
 }  // namespace
 
 std::string key_path(std::string_view parent, std::string_view key) {
@@ -176,7 +187,7 @@ bool node::read(std::string& into) const {
 }
 
 bool node::read(bool& into) const {
-    return read_choice(into, {{"true", true}, {"false", false}});
+    return store(parsed(parse_boolean), into);
 }
 
 bool node::read(wall_time& into) const {

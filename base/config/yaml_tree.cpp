@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <sstream>
 
@@ -154,10 +155,39 @@ private:
     std::size_t bytes_ = 0;
 };
 
+// YAML counts a lone carriage return as a line break, but yaml-cpp does not. UTF-16 is left to the parser.
+std::string with_line_feeds(std::string_view text) {
+    std::string mended{text};
+    if (!text.contains('\n') && !text.contains('\0')) {
+        std::ranges::replace(mended, '\r', '\n');
+    }
+    return mended;
+}
+
+// The parser stumbles over these some lines later, and nobody can see them.
+std::string invisible_cause(std::string_view text) {
+    int number = 0;
+    for (const auto each : std::views::split(text, '\n')) {
+        const std::string_view line{each.begin(), each.end()};
+        const std::size_t start = line.find_first_not_of(" \t\r");
+        ++number;
+        if (start == std::string_view::npos || line[start] == '#') {
+            continue;
+        }
+        if (line.substr(0, start).contains('\t')) {
+            return fmt::format(". Line {} is indented with a tab; use spaces", number);
+        }
+        if (line.contains("\u00a0")) {
+            return fmt::format(". Line {} has a no-break space; use a plain one", number);
+        }
+    }
+    return "";
+}
+
 }  // namespace
 
 result<yaml_value> parse_yaml(std::string_view text) {
-    std::istringstream input{std::string{text}};
+    std::istringstream input{with_line_feeds(text)};
     tree_builder builder;
     try {
         YAML::Parser parser{input};
@@ -165,8 +195,8 @@ result<yaml_value> parse_yaml(std::string_view text) {
         while (parser.HandleNextDocument(builder)) {
         }
     } catch (const YAML::Exception& problem) {
-        return fail(error_kind::invalid, "{}: cannot be read as YAML: {}", std::max(problem.mark.line + 1, 1),
-                    problem.msg);
+        return fail(error_kind::invalid, "{}: cannot be read as YAML: {}{}",
+                    std::max(problem.mark.line + 1, 1), problem.msg, invisible_cause(text));
     }
     return builder.take();
 }

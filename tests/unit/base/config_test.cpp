@@ -97,6 +97,16 @@ TEST_F(config_file, what_is_not_yaml_names_the_line) {
     EXPECT_THAT(read(","), HasSubstr("cannot be read as YAML"));
 }
 
+TEST_F(config_file, what_editors_do_to_a_file_is_read_or_named) {
+    EXPECT_EQ(read("# note\rname: a\rlog: {sync: TRUE}\r"), "");
+    EXPECT_TRUE(sync);
+    EXPECT_EQ(read("\ufeffname: b\r\n"), "");
+    EXPECT_EQ(name, "b");
+    EXPECT_THAT(read("log:\n  sync: true\n\treplicas: 1\nname: a"),
+                HasSubstr("Line 3 is indented with a tab"));
+    EXPECT_THAT(read("log:\n  sync:\u00a0true\n  replicas: 1"), HasSubstr("Line 2 has a no-break space"));
+}
+
 TEST_F(config_file, references_are_replaced_once) {
     outside = {{"USER", "${env:OTHER}"}, {"etc/secret", "s3cret\r\n"}};
     EXPECT_EQ(read(R"(name: "${env:USER}/${file:secret}/$${x}")"), "");

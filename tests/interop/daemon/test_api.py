@@ -1,0 +1,85 @@
+"""The gRPC API, through the stock Python client and with nothing but what reflection tells it."""
+
+import grpc
+import pytest
+from google.protobuf import message_factory
+from google.protobuf.descriptor_pool import DescriptorPool
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+
+from harness.ports import address
+from harness.waiting import DEADLINE_SECONDS, wait_for
+
+SERVICE = "ferry.v1.Replicator"
+
+
+class Api:
+    def __init__(self, daemon, stack):
+        options = [("grpc.enable_http_proxy", 0)]
+        self.channel = stack.enter_context(grpc.insecure_channel(address(daemon.control_port), options))
+        self.reflection = ProtoReflectionDescriptorDatabase(self.channel)
+        self.pool = DescriptorPool(self.reflection)
+
+    def call(self, name, service_name=SERVICE, /, **fields):
+        method = self.pool.FindServiceByName(service_name).methods_by_name[name]
+        request = message_factory.GetMessageClass(method.input_type)(**fields)
+        reply = self.channel.unary_unary(f"/{service_name}/{name}")(request.SerializeToString(), DEADLINE_SECONDS)
+        return message_factory.GetMessageClass(method.output_type).FromString(reply)
+
+    def refusal(self, name, **fields):
+        with pytest.raises(grpc.RpcError) as refused:
+            self.call(name, **fields)
+        return refused.value.code()
+
+    def serves(self, service):
+        reply = HealthStub(self.channel).Check(HealthCheckRequest(service=service), DEADLINE_SECONDS)
+        return reply.status == HealthCheckResponse.SERVING
+
+
+@pytest.fixture
+def stranded_api(stranded, stack):
+    stranded.start_and_listen()
+    stranded.wait_for_state("stalled")
+    return Api(stranded, stack)
+
+
+def test_reflection_describes_the_service_and_health(stranded_api):
+    assert {SERVICE, "grpc.health.v1.Health"} <= set(stranded_api.reflection.get_services())
+    assert stranded_api.call("Check", "grpc.health.v1.Health", service=SERVICE).status == HealthCheckResponse.SERVING
+
+
+def test_a_flow_that_never_connected_is_not_healthy_and_has_no_lag(stranded_api):
+    (flow,) = stranded_api.call("GetStatus", flow="east-to-west").flows
+
+    assert flow.state == "stalled"
+    assert not flow.HasField("lag_seconds")
+    assert not stranded_api.serves("")
+    assert not stranded_api.serves("flow/east-to-west")
+
+
+def test_bad_requests_get_their_codes_and_do_no_harm(stranded_api):
+    assert stranded_api.refusal("GetStatus", flow="other") == grpc.StatusCode.NOT_FOUND
+    assert stranded_api.refusal("Resume", flow="é" * 20_000) == grpc.StatusCode.NOT_FOUND
+    assert stranded_api.refusal("Pause", flow="east-to-west", topic="") == grpc.StatusCode.INVALID_ARGUMENT
+    assert stranded_api.refusal("Pause", flow="x" * 100_000) == grpc.StatusCode.RESOURCE_EXHAUSTED
+    with pytest.raises(grpc.RpcError):
+        stranded_api.channel.unary_unary(f"/{SERVICE}/Pause")(b"\xff\xff\xff", DEADLINE_SECONDS)
+
+    assert len(stranded_api.call("GetStatus").flows) == 2
+
+
+def test_a_topic_is_paused_and_resumed(mirror, running, stack):
+    api = Api(running, stack)
+
+    def partitions():
+        return [(each.paused, each.position) for each in api.call("GetStatus").flows[0].partitions]
+
+    wait_for(lambda: api.serves("") and api.serves(f"flow/{mirror.name}"), "health")
+    api.call("Pause", flow=mirror.name, topic=mirror.topic)
+    mirror.write(4)
+    wait_for(lambda: partitions() == [(True, 3), (True, 3)], "the pause")
+    assert api.refusal("Pause", flow=mirror.name, topic="unknown") == grpc.StatusCode.NOT_FOUND
+    api.call("Resume", flow=mirror.name, topic=mirror.topic)
+
+    wait_for(lambda: partitions() == [(False, 5), (False, 5)], "the rest to be copied")
