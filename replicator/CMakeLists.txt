@@ -1,5 +1,5 @@
 ferry_library(ferry_replicator
-  PUBLIC ferry_base ferry_client
+  PUBLIC ferry_checkpoint
   PRIVATE PkgConfig::re2 yaml-cpp)
 
 # Apart, so that only it waits for and links gRPC.

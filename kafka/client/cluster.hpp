@@ -80,6 +80,11 @@ public:
     // one request of a connection at a time, so requests that wait there get a channel of their own.
     task<result<std::shared_ptr<connection>>> link_to(node_id node, int channel = 0);
 
+    // For a request's own time-out field. It is half of ours, so that the broker's verdict arrives first.
+    [[nodiscard]] std::int32_t broker_timeout_ms() const {
+        return static_cast<std::int32_t>(to_millis(settings_.request_timeout / 2));
+    }
+
     // What the address map makes of an advertised address.
     [[nodiscard]] const address& mapped(const address& advertised) const;
 

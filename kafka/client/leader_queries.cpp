@@ -140,11 +140,6 @@ struct deletion_query {
     }
 };
 
-// Half of ours, so that the broker's own verdict arrives before the connection is given up.
-std::int32_t broker_timeout_ms(const cluster& kafka) {
-    return static_cast<std::int32_t>(to_millis(kafka.settings().request_timeout / 2));
-}
-
 }  // namespace
 
 task<by_partition<result<std::int64_t>>> list_offsets(cluster& kafka, by_partition<std::int64_t> timestamps,
@@ -152,7 +147,7 @@ task<by_partition<result<std::int64_t>>> list_offsets(cluster& kafka, by_partiti
     const offset_query query{{
         .replica_id = -1,
         .isolation_level = std::to_underlying(level),
-        .timeout_ms = broker_timeout_ms(kafka),
+        .timeout_ms = kafka.broker_timeout_ms(),
     }};
     return ask_leaders(kafka, query, std::move(timestamps));
 }
@@ -178,7 +173,7 @@ task<by_partition<result<std::vector<active_producer>>>> describe_producers(
 
 task<by_partition<result<std::int64_t>>> delete_records_before(cluster& kafka,
                                                                by_partition<std::int64_t> offsets) {
-    return ask_leaders(kafka, deletion_query{{.timeout_ms = broker_timeout_ms(kafka)}}, std::move(offsets));
+    return ask_leaders(kafka, deletion_query{{.timeout_ms = kafka.broker_timeout_ms()}}, std::move(offsets));
 }
 
 }  // namespace ferry::kafka

@@ -12,6 +12,12 @@ namespace ferry::kafka {
 template <class T>
 using by_partition = std::map<topic_partition, T>;
 
+// A hosted cluster may lack an API, or keep it from this client. Asking again will not help.
+inline bool is_withheld(const error& why) {
+    return why.kind == error_kind::unsupported ||
+           (why.kind == error_kind::denied && code_of(why) != error_code::none);
+}
+
 enum class isolation : std::int8_t { read_uncommitted = 0, read_committed = 1 };
 
 // In place of a timestamp.

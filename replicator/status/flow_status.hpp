@@ -8,11 +8,14 @@
 #include <string_view>
 #include <vector>
 
-#include "replicator/status/incident.hpp"
+#include "checkpoint/incident.hpp"
 
 // What a flow says of itself. Status, metrics and health are all drawn from it. A value that is not known
 // is absent, never zero.
 namespace ferry::replicator {
+
+using checkpoint::cause;
+using checkpoint::incident;
 
 enum class flow_state : std::uint8_t {
     starting,

@@ -6,7 +6,7 @@
 
 #include "base/time.hpp"
 
-namespace ferry::replicator {
+namespace ferry::checkpoint {
 
 // Why a partition's copy is not the plain continuation of what came before. The names are metric labels
 // and JSON values, and the numbers are stored in the journal.
@@ -45,4 +45,4 @@ struct incident {
     friend bool operator==(const incident&, const incident&) = default;
 };
 
-}  // namespace ferry::replicator
+}  // namespace ferry::checkpoint

@@ -1,6 +1,6 @@
-#include "replicator/status/incident.hpp"
+#include "checkpoint/incident.hpp"
 
-namespace ferry::replicator {
+namespace ferry::checkpoint {
 
 std::string_view name_of(cause why) {
     switch (why) {
@@ -23,4 +23,4 @@ std::string_view name_of(cause why) {
     return "unknown";
 }
 
-}  // namespace ferry::replicator
+}  // namespace ferry::checkpoint

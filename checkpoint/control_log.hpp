@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "checkpoint/control_state.hpp"
+#include "kafka/client/cluster.hpp"
+
+namespace ferry::checkpoint {
+
+inline constexpr std::int32_t control_partition = 0;
+
+constexpr std::int32_t journal_partition_of(std::int32_t lane) {
+    return lane + 1;
+}
+
+// Reads and writes a flow's control log. Any instance may append to it, and the log's order decides. It
+// grows only when an operator acts, so it is never trimmed.
+class control_log {
+public:
+    control_log(kafka::cluster& target, std::string journal_topic)
+        : target_{target}, log_{std::move(journal_topic), control_partition} {}
+
+    // A new object after each change, so that other threads can keep one.
+    [[nodiscard]] const std::shared_ptr<const control_state>& state() const { return state_; }
+
+    // Reads all that the log holds now.
+    task<result<>> catch_up();
+    // Ends once the state includes the decision.
+    task<result<>> append(decision next);
+
+private:
+    kafka::cluster& target_;
+    kafka::topic_partition log_;
+    std::int64_t next_offset_ = 0;
+    std::shared_ptr<const control_state> state_ = std::make_shared<control_state>();
+};
+
+}  // namespace ferry::checkpoint

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "checkpoint/incident.hpp"
+#include "checkpoint/offsets.hpp"
+#include "kafka/client/cluster_view.hpp"
+
+// What one lane's journal says, and the entries that change it.
+namespace ferry::checkpoint {
+
+// Enough to find a fork behind this many unclean elections in a row. Older ones are dropped.
+inline constexpr std::size_t source_epochs_max = 8;
+// Older incidents stay in the partitions' counts, and in the journal until it is trimmed.
+inline constexpr std::size_t incidents_kept_max = 100;
+
+// A halt that lasts until an operator resumes the partition.
+struct hold {
+    cause why{};
+    std::string explanation;
+    wall_time since;
+    std::int64_t control_end = 0;  // Only a resume from this offset of the control log on releases it.
+
+    friend bool operator==(const hold&, const hold&) = default;
+};
+
+// How far one partition is copied. The offsets mean something only together with the ids.
+struct partition_record {
+    kafka::topic_partition source;
+    std::string source_cluster_id;
+    kafka::uuid source_topic_id;
+    std::string target_topic;
+    kafka::uuid target_topic_id;
+    std::int32_t history = 0;  // Goes up when either topic is replaced. Runs of an earlier one are void.
+
+    source_offset position;  // The next to copy.
+    std::vector<epoch_start> source_epochs;
+    target_offset target_end;        // After the last copied record, or 0.
+    std::int32_t target_epoch = -1;  // The target's leader epoch when that was last checked.
+    std::optional<wall_time> caught_up;
+
+    bool source_deleted = false;
+    std::optional<hold> held;
+    std::int64_t lost_records = 0;
+    std::map<cause, std::int64_t> incident_counts;
+
+    friend bool operator==(const partition_record&, const partition_record&) = default;
+};
+
+// A partition's number in its lane's journal, in the order of adoption.
+using slot = std::uint32_t;
+
+struct partition_progress {
+    source_offset position;
+    std::vector<copied_run> runs;
+    std::vector<epoch_start> source_epochs;
+
+    friend bool operator==(const partition_progress&, const partition_progress&) = default;
+};
+
+// One time for most partitions, so that an idle lane's notes stay small however many it has.
+struct caught_up_note {
+    wall_time time;
+    std::map<slot, std::optional<wall_time>> exceptions;  // Each is earlier, or not known.
+
+    friend bool operator==(const caught_up_note&, const caught_up_note&) = default;
+};
+
+// Its fields apply in this order.
+struct journal_entry {
+    std::vector<std::int64_t> new_producer_ids;
+    std::map<slot, partition_progress> progress;
+    std::optional<caught_up_note> caught_up;
+    std::vector<partition_record> partitions;  // Each replaces the one of its name, or takes the next slot.
+    std::vector<incident> incidents;
+
+    friend bool operator==(const journal_entry&, const journal_entry&) = default;
+};
+
+class lane_state {
+public:
+    lane_state() = default;
+    lane_state(std::set<std::int64_t> producer_ids, std::vector<partition_record> partitions,
+               std::deque<incident> incidents);
+
+    void apply(const journal_entry& entry);
+
+    [[nodiscard]] const std::set<std::int64_t>& producer_ids() const { return producer_ids_; }
+    [[nodiscard]] const std::vector<partition_record>& partitions() const { return partitions_; }
+    [[nodiscard]] const std::deque<incident>& incidents() const { return incidents_; }
+    [[nodiscard]] std::optional<slot> slot_of(const kafka::topic_partition& source) const;
+    // Valid until the next entry is applied.
+    [[nodiscard]] const partition_record* find(const kafka::topic_partition& source) const;
+
+    friend bool operator==(const lane_state&, const lane_state&) = default;
+
+private:
+    void put(const partition_record& record);
+    void count(const incident& event);
+
+    std::set<std::int64_t> producer_ids_;
+    std::vector<partition_record> partitions_;
+    std::map<kafka::topic_partition, slot> slots_;
+    std::deque<incident> incidents_;
+};
+
+}  // namespace ferry::checkpoint

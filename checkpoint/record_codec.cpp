@@ -1,0 +1,165 @@
+#include "checkpoint/record_codec.hpp"
+
+#include <algorithm>
+
+#include "kafka/records/batch_builder.hpp"
+#include "kafka/records/record_reader.hpp"
+
+namespace ferry::checkpoint {
+namespace {
+
+// Versions stay below the printable characters, which tells a newer ferry's record from someone's text.
+constexpr char format_version_max = 31;
+
+result<std::string> message_of(const kafka::record_view& record) {
+    const std::string_view value = record.value ? as_text(*record.value) : "";
+    if (value.empty() || value.front() < journal_format_version || value.front() > format_version_max) {
+        return fail(error_kind::malformed, "the record at offset {} was not written by ferry", record.offset);
+    }
+    if (value.front() != journal_format_version) {
+        return fail(
+            error_kind::unsupported,
+            "the record at offset {} has format {}, and this ferry reads format {}. Run a newer ferry",
+            record.offset, int{value.front()}, int{journal_format_version});
+    }
+    return std::string{value.substr(1)};
+}
+
+std::string store_id(const kafka::uuid& id) {
+    return std::string{as_text(id.bytes)};
+}
+
+kafka::uuid load_id(const std::string& bytes) {
+    kafka::uuid id;
+    std::copy_n(bytes.begin(), std::min(bytes.size(), id.bytes.size()), id.bytes.begin());
+    return id;
+}
+
+cause load_cause(std::uint32_t number) {
+    return cause{static_cast<std::uint8_t>(number)};
+}
+
+}  // namespace
+
+shared_bytes to_batch(const google::protobuf::MessageLite& message, wall_time now) {
+    const std::string value = journal_format_version + message.SerializeAsString();
+    kafka::codec_set codecs;
+    kafka::batch_builder builder{codecs};
+    builder.begin();
+    builder.append(to_millis(now), {.value = as_bytes(value)});
+    return builder.finish();
+}
+
+result<std::vector<stored_record>> records_of(const kafka::log_page& page, std::int64_t first_offset) {
+    std::vector<stored_record> records;
+    kafka::codec_set codecs;
+    kafka::record_reader reader{codecs};
+    for (const kafka::batch_view& batch : page.batches) {
+        TRY(reader.open(batch));
+        for (kafka::record_view record; reader.next(record);) {
+            if (record.offset >= first_offset) {
+                TRY_ASSIGN(std::string message, message_of(record));
+                records.push_back({record.offset, std::move(message)});
+            }
+        }
+        TRY(reader.outcome());
+    }
+    return records;
+}
+
+void store(const epoch_start& start, stored::EpochStart& out) {
+    out.set_epoch(start.epoch);
+    out.set_offset(start.offset.value);
+}
+
+epoch_start load(const stored::EpochStart& in) {
+    return {in.epoch(), {in.offset()}};
+}
+
+void store(const partition_record& record, stored::Partition& out) {
+    out.set_topic(record.source.topic);
+    out.set_partition(record.source.partition);
+    out.set_source_cluster_id(record.source_cluster_id);
+    out.set_source_topic_id(store_id(record.source_topic_id));
+    out.set_target_topic(record.target_topic);
+    out.set_target_topic_id(store_id(record.target_topic_id));
+    out.set_history(record.history);
+    out.set_position(record.position.value);
+    for (const epoch_start& start : record.source_epochs) {
+        store(start, *out.add_source_epochs());
+    }
+    out.set_target_end(record.target_end.value);
+    out.set_target_epoch(record.target_epoch);
+    if (record.caught_up) {
+        out.set_caught_up(to_millis(*record.caught_up));
+    }
+    out.set_source_deleted(record.source_deleted);
+    if (record.held) {
+        stored::Hold& held = *out.mutable_hold();
+        held.set_cause(std::to_underlying(record.held->why));
+        held.set_explanation(record.held->explanation);
+        held.set_since(to_millis(record.held->since));
+        held.set_control_end(record.held->control_end);
+    }
+    out.set_lost_records(record.lost_records);
+    for (const auto& [why, count] : record.incident_counts) {
+        (*out.mutable_incident_counts())[std::to_underlying(why)] = count;
+    }
+}
+
+partition_record load(const stored::Partition& in) {
+    partition_record record{
+        .source = {in.topic(), in.partition()},
+        .source_cluster_id = in.source_cluster_id(),
+        .source_topic_id = load_id(in.source_topic_id()),
+        .target_topic = in.target_topic(),
+        .target_topic_id = load_id(in.target_topic_id()),
+        .history = in.history(),
+        .position = {in.position()},
+        .target_end = {in.target_end()},
+        .target_epoch = in.target_epoch(),
+        .source_deleted = in.source_deleted(),
+        .lost_records = in.lost_records(),
+    };
+    for (const stored::EpochStart& start : in.source_epochs()) {
+        record.source_epochs.push_back(load(start));
+    }
+    if (in.has_caught_up()) {
+        record.caught_up = wall_time_from_millis(in.caught_up());
+    }
+    if (in.has_hold()) {
+        const stored::Hold& held = in.hold();
+        record.held = {load_cause(held.cause()), held.explanation(), wall_time_from_millis(held.since()),
+                       held.control_end()};
+    }
+    for (const auto& [why, count] : in.incident_counts()) {
+        record.incident_counts[load_cause(why)] = count;
+    }
+    return record;
+}
+
+void store(const incident& event, stored::Incident& out) {
+    out.set_cause(std::to_underlying(event.why));
+    out.set_topic(event.topic);
+    out.set_partition(event.partition);
+    out.set_noticed(to_millis(event.noticed));
+    out.set_first_offset(event.first_offset);
+    out.set_end_offset(event.end_offset);
+    out.set_lost_records(event.lost_records);
+    out.set_explanation(event.explanation);
+}
+
+incident load(const stored::Incident& in) {
+    return {
+        .why = load_cause(in.cause()),
+        .topic = in.topic(),
+        .partition = in.partition(),
+        .noticed = wall_time_from_millis(in.noticed()),
+        .first_offset = in.first_offset(),
+        .end_offset = in.end_offset(),
+        .lost_records = in.lost_records(),
+        .explanation = in.explanation(),
+    };
+}
+
+}  // namespace ferry::checkpoint
