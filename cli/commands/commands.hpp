@@ -7,6 +7,7 @@
 namespace ferry::cli {
 
 // Each of these, in a file of its name, declares a command's options and returns what runs it.
+action define_run(CLI::App& options);
 action define_check(CLI::App& options);
 action define_status(CLI::App& options);
 action define_pause(CLI::App& options);
@@ -21,6 +22,7 @@ struct command {
 // In the order of `ferry --help`.
 inline std::vector<command> all_commands() {
     return {
+        {"run", "Run the flows", define_run},
         {"check", "Check the configuration and the clusters, and list what would be copied", define_check},
         {"status", "Show each flow's state, lag and trouble", define_status},
         {"pause", "Stop copying a flow or a topic until it is resumed", define_pause},

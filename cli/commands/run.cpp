@@ -1,0 +1,102 @@
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include "base/async/combinators.hpp"
+#include "base/log.hpp"
+#include "base/system/system_environment.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/settings_options.hpp"
+#include "replicator/flow/flow.hpp"
+#include "replicator/service/control_server.hpp"
+#include "replicator/service/pages.hpp"
+
+namespace ferry::cli {
+namespace {
+
+constexpr duration flows_stop_time = 4s;
+constexpr duration process_stop_time = 4700ms;
+
+// By default glibc maps each large buffer afresh and unmaps it when it is freed, so that every fetched
+// byte costs a page fault.
+void keep_large_buffers() {
+    mallopt(M_MMAP_THRESHOLD, 32 * mib);
+    mallopt(M_TRIM_THRESHOLD, 64 * mib);
+}
+
+std::string instance_name(const address& control) {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    return fmt::format("{}:{}", host.data(), control.port);
+}
+
+// A thread inside the resolver cannot be interrupted, and would hold up the destructors. Leaving without
+// them is as safe as a crash: what is not committed is copied again.
+void leave_at_the_latest_in(duration limit) {
+    std::thread{[limit] {
+        std::this_thread::sleep_for(limit);
+        log::warning("leaving without waiting for a thread that has not ended");
+        std::_Exit(EXIT_SUCCESS);
+    }}.detach();
+}
+
+task<> run_until_signalled(system_environment& system, replicator::flow_set& flows) {
+    const int number = co_await system.next_signal();
+    log::info("{}: committing and stopping", number == SIGINT ? "SIGINT" : "SIGTERM");
+    leave_at_the_latest_in(process_stop_time);
+    if (!co_await flows.stop(system.env().loop.now() + flows_stop_time)) {
+        log::warning("a flow did not stop in time; the next start goes on from its last commit");
+    }
+}
+
+error listen_failure(std::string_view name, const error& why) {
+    return {error_kind::in_use,
+            fmt::format("{0}. Choose another address with {1}.listen or --{1}-listen", why.message, name)};
+}
+
+result<exit_status> run_flows(replicator::replicator_settings settings) {
+    keep_large_buffers();
+    system_environment system;
+    system.catch_signals({SIGTERM, SIGINT});
+    environment& env = system.env();
+    replicator::flow_set flows{env.loop};
+
+    auto door = env.net.listen(settings.http_listen);
+    if (!door) {
+        return fail(listen_failure("http", door.error()));
+    }
+    const http::server pages{env.loop, *std::move(door), replicator::pages_of(flows)};
+    const auto control = replicator::control_server::start(env.loop, flows, settings.control_listen);
+    if (!control) {
+        return fail(listen_failure("control", control.error()));
+    }
+    log::info("ferry {}: control on {}, status and metrics on http://{}/", FERRY_VERSION,
+              (*control)->local().text(), pages.local().text());
+    for (const std::string& notice : settings.notices) {
+        log::warning("{}", notice);
+    }
+
+    for (replicator::flow_settings& flow : settings.flows) {
+        flows.add(replicator::start_flow(env, std::move(flow), instance_name((*control)->local())));
+    }
+    block_on(env.loop, run_until_signalled(system, flows));
+    log::info("stopped");
+    return exit_status::done;
+}
+
+}  // namespace
+
+action define_run(CLI::App& options) {
+    const auto chosen = std::make_shared<settings_options>();
+    chosen->add_to(options);
+    return [chosen]() -> result<exit_status> {
+        TRY_ASSIGN(replicator::replicator_settings settings, chosen->load());
+        return run_flows(std::move(settings));
+    };
+}
+
+}  // namespace ferry::cli

@@ -1,0 +1,85 @@
+#include "replicator/flow/flow_summary.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "checkpoint/lane_state.hpp"
+
+namespace ferry::replicator {
+namespace {
+
+void merge_reports(flow_status& status, std::vector<lane_report> reports) {
+    for (lane_report& report : reports) {
+        status.lanes.push_back(std::move(report.lane));
+        std::ranges::move(report.partitions, std::back_inserter(status.partitions));
+        std::ranges::move(report.incidents, std::back_inserter(status.incidents));
+        status.latency.add(report.latency);
+        for (std::string& notice : report.notices) {
+            if (std::ranges::count(status.notices, notice) == 0) {
+                status.notices.push_back(std::move(notice));
+            }
+        }
+    }
+    std::ranges::sort(status.partitions, {}, [](const partition_status& partition) {
+        return std::tie(partition.topic, partition.partition);
+    });
+    std::ranges::sort(status.incidents, {}, [](const incident& event) {
+        return std::tie(event.noticed, event.topic, event.partition, event.why);
+    });
+    if (status.incidents.size() > checkpoint::incidents_kept_max) {
+        status.incidents.erase(status.incidents.begin(),
+                               status.incidents.end() - checkpoint::incidents_kept_max);
+    }
+}
+
+// A paused flow needs no source.
+std::optional<std::string> stall_of(const flow_status& status, bool paused) {
+    if (status.target.problem) {
+        return fmt::format("{}: {}", status.target.alias, *status.target.problem);
+    }
+    if (status.source.problem && !paused) {
+        return fmt::format("{}: {}", status.source.alias, *status.source.problem);
+    }
+    for (const lane_status& lane : status.lanes) {
+        if (lane.problem) {
+            return fmt::format("lane {}: {}", lane.index, *lane.problem);
+        }
+    }
+    return std::nullopt;
+}
+
+flow_state working_state(const flow_status& status, const flow_standing& standing, bool journals_read) {
+    const auto is_unplaced = [](const partition_status& partition) {
+        return !partition.position && !partition.halted && !partition.paused;
+    };
+    const auto is_halted = [](const partition_status& partition) { return partition.halted.has_value(); };
+    if (standing.paused) {
+        return flow_state::paused;
+    }
+    if (!standing.lanes_settled || !standing.topics_known || !journals_read ||
+        (!standing.has_started && std::ranges::any_of(status.partitions, is_unplaced))) {
+        return flow_state::starting;
+    }
+    if (status.lanes.empty()) {
+        return flow_state::standby;
+    }
+    const bool is_whole = status.blocked_topics.empty() && std::ranges::none_of(status.partitions, is_halted);
+    return is_whole ? flow_state::running : flow_state::degraded;
+}
+
+}  // namespace
+
+void complete_status(flow_status& status, const flow_standing& standing, std::vector<lane_report> reports) {
+    const bool journals_read = std::ranges::all_of(reports, &lane_report::has_read_journal);
+    merge_reports(status, std::move(reports));
+    status.problem = standing.blocked_by ? standing.blocked_by : stall_of(status, standing.paused);
+    if (standing.stopping) {
+        status.state = flow_state::stopping;
+    } else if (status.problem) {
+        status.state = standing.blocked_by ? flow_state::blocked : flow_state::stalled;
+    } else {
+        status.state = working_state(status, standing, journals_read);
+    }
+}
+
+}  // namespace ferry::replicator

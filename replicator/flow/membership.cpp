@@ -1,0 +1,196 @@
+#include "replicator/flow/membership.hpp"
+
+#include <algorithm>
+
+#include "base/async/backoff.hpp"
+#include "kafka/client/leader_queries.hpp"
+#include "kafka/wire/describe_groups.hpp"
+#include "kafka/wire/heartbeat.hpp"
+#include "kafka/wire/join_group.hpp"
+#include "kafka/wire/leave_group.hpp"
+#include "kafka/wire/sync_group.hpp"
+#include "replicator/config/names.hpp"
+
+namespace ferry::replicator {
+namespace {
+
+using kafka::error_code;
+
+constexpr std::string_view group_protocol_type = "ferry";
+constexpr std::string_view group_protocol = "lanes";
+// A dead instance's lanes wait this long for a successor.
+constexpr duration session_timeout = 10s;
+constexpr duration rebalance_timeout = 15s;
+constexpr duration heartbeat_interval = 1s;
+constexpr duration handover_time = 4s;
+// Without a group, instances that fence each other take turns this often.
+constexpr duration lone_retry_interval = 5s;
+// A coordinator holds a join until every member has come.
+constexpr kafka::call_options rebalance_call{.channel = 1, .broker_wait = rebalance_timeout};
+
+bool rules_out_groups(const error& why) {
+    const error_code code = kafka::code_of(why);
+    return kafka::is_withheld(why) || code == error_code::inconsistent_group_protocol ||
+           code == error_code::invalid_session_timeout || code == error_code::invalid_group_id;
+}
+
+std::int32_t millis_field(duration span) {
+    return static_cast<std::int32_t>(to_millis(span));
+}
+
+}  // namespace
+
+membership::membership(kafka::cluster& target, const flow_settings& flow, std::string instance_name,
+                       std::int32_t lane_count, lane_set& lanes)
+    : target_{target},
+      loop_{target.env().loop},
+      group_{kafka::coordinator_kind::group, group_id_of(flow)},
+      instance_name_{std::move(instance_name)},
+      lane_count_{lane_count},
+      lanes_{lanes},
+      last_contact_{loop_.now()} {}
+
+task<> membership::run() {
+    // A coordinator makes a new group wait three seconds for more members. A lone instance need not.
+    if (!co_await has_other_members()) {
+        co_await hold(all_lanes());
+    }
+    backoff pauses{50ms, 1s};
+    while (true) {
+        const result<> outcome = co_await stay();
+        if (outcome) {
+            pauses.reset();
+        } else {
+            co_await take_failure(outcome.error());
+            co_await loop_.sleep_for(pauses.next(target_.env().random));
+        }
+    }
+}
+
+task<bool> membership::has_other_members() {
+    const kafka::wire::describe_groups::request request{.groups = {group_.name}};
+    const auto reply = co_await target_.ask_coordinator(group_, request);
+    co_return reply && !reply->groups.empty() &&
+        std::ranges::any_of(reply->groups.front().members, [this](const auto& member) {
+            return member.group_instance_id != instance_name_;
+        });
+}
+
+// Joins if it must, and then sends heartbeats until the group rebalances.
+task<result<>> membership::stay() {
+    if (!generation_) {
+        CO_TRY_ASSIGN(const lane_share share, co_await join());
+        co_await hold(share.lanes);
+        if (share.signal != 0) {
+            generation_.reset();
+        }
+    }
+    while (generation_) {
+        CO_TRY(co_await heartbeat());
+        if (generation_) {
+            co_await loop_.sleep_for(heartbeat_interval);
+        }
+    }
+    co_return {};
+}
+
+task<result<lane_share>> membership::join() {
+    const lane_share claim{lanes_.held(), static_cast<std::int64_t>(target_.env().random.next())};
+    const kafka::wire::join_group::request request{
+        .group_id = group_.name,
+        .session_timeout_ms = millis_field(session_timeout),
+        .rebalance_timeout_ms = millis_field(rebalance_timeout),
+        .member_id = member_id_,
+        .group_instance_id = instance_name_,
+        .protocol_type = std::string{group_protocol_type},
+        .protocols = {{std::string{group_protocol}, encode_share(claim)}},
+    };
+    CO_TRY_ASSIGN(const auto joined, co_await target_.ask_coordinator(group_, request, rebalance_call));
+    if (joined.error_code == error_code::none || joined.error_code == error_code::member_id_required) {
+        member_id_ = joined.member_id;
+    }
+    CO_TRY(kafka::check(joined.error_code));
+
+    kafka::wire::sync_group::request sync{group_.name,    joined.generation_id,  member_id_,
+                                          instance_name_, request.protocol_type, std::string{group_protocol}};
+    if (joined.leader == member_id_ && !joined.skip_assignment) {
+        shares_by_member claims;
+        for (const auto& member : joined.members) {
+            claims[member.member_id] = decode_share(member.metadata, lane_count_);
+        }
+        for (const auto& [member, share] : assign_lanes(lane_count_, claims)) {
+            sync.assignments.push_back({member, encode_share(share)});
+        }
+    }
+    CO_TRY_ASSIGN(const auto synced,
+                  co_await target_.ask_coordinator(group_, std::move(sync), rebalance_call));
+    CO_TRY(kafka::check(synced.error_code));
+    generation_ = joined.generation_id;
+    co_return decode_share(synced.assignment, lane_count_);
+}
+
+task<result<>> membership::heartbeat() {
+    const instant sent_at = loop_.now();
+    const kafka::wire::heartbeat::request request{group_.name, *generation_, member_id_, instance_name_};
+    CO_TRY_ASSIGN(const auto reply, co_await target_.ask_coordinator(group_, request));
+    if (reply.error_code == error_code::rebalance_in_progress) {
+        generation_.reset();
+        co_return {};
+    }
+    CO_TRY(kafka::check(reply.error_code));
+    lanes_.confirm_ownership(sent_at);
+    last_contact_ = sent_at;
+    notice_.reset();
+    co_return {};
+}
+
+task<> membership::take_failure(error why) {
+    const error_code code = kafka::code_of(why);
+    target_.forget_coordinator(group_);
+    if (code == error_code::fenced_instance_id) {
+        instance_name_ += fmt::format("-{:04x}", target_.env().random.below(0x10000));
+    }
+    if (code == error_code::unknown_member_id || code == error_code::fenced_instance_id ||
+        code == error_code::illegal_generation) {
+        // The group went on without this instance, so its lanes may be another's by now.
+        member_id_ = code == error_code::illegal_generation ? member_id_ : "";
+        generation_.reset();
+        co_await hold({});
+        settled_ = false;
+        co_return;
+    }
+    if (!rules_out_groups(why) && loop_.now() - last_contact_ < session_timeout + rebalance_timeout) {
+        co_return;
+    }
+    notice_ = fmt::format(
+        "{}: the group {} cannot be used: {}. Instances cannot share out the lanes, so run only "
+        "one. Sharing takes Read on that group.",
+        target_.alias(), group_.name, why.message);
+    if (rules_out_groups(why)) {
+        generation_.reset();
+        co_await hold(all_lanes());
+    }
+    co_await loop_.sleep_for(lone_retry_interval);
+    lanes_.confirm_ownership(loop_.now());
+}
+
+task<> membership::hold(lane_numbers wanted) {
+    settled_ = true;
+    co_await lanes_.hold(std::move(wanted), loop_.now() + handover_time);
+}
+
+lane_numbers membership::all_lanes() const {
+    lane_numbers all;
+    for (std::int32_t lane = 0; lane < lane_count_; ++lane) {
+        all.insert(lane);
+    }
+    return all;
+}
+
+task<> membership::leave() {
+    const kafka::wire::leave_group::request request{group_.name, member_id_, {{member_id_, instance_name_}}};
+    // If this fails, the session times out.
+    std::ignore = co_await target_.ask_coordinator(group_, request);
+}
+
+}  // namespace ferry::replicator

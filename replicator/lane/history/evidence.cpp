@@ -1,0 +1,266 @@
+#include "replicator/lane/history/evidence.hpp"
+
+#include <algorithm>
+
+#include "base/async/combinators.hpp"
+#include "checkpoint/offset_map.hpp"
+#include "kafka/client/log_access.hpp"
+
+namespace ferry::replicator {
+namespace {
+
+using kafka::by_partition;
+using kafka::is_withheld;
+using kafka::isolation;
+
+// One cluster's half of the questions.
+struct cluster_side {
+    kafka::cluster& cluster;
+    kafka::topic_partition lane_partition::* name;
+    std::optional<error> evidence::* failure;
+};
+
+class inquiry {
+public:
+    inquiry(lane_context& lane, std::vector<evidence>& cases)
+        : lane_{lane},
+          cases_{cases},
+          source_{lane.source, &lane_partition::source, &evidence::source_failure},
+          target_{lane.target, &lane_partition::target, &evidence::target_failure} {}
+
+    task<> ask_all() {
+        const auto everywhere = [](std::int64_t timestamp) {
+            return [timestamp](const evidence& /*found*/) { return std::optional{timestamp}; };
+        };
+        const auto earliest = everywhere(kafka::earliest_offset);
+        const auto latest = everywhere(kafka::latest_offset);
+        std::vector<task<>> questions;
+        questions.push_back(ask_offsets(source_, earliest, isolation::read_uncommitted,
+                                        [](evidence& found, auto at) { found.source.log_start = {at}; }));
+        questions.push_back(ask_source_ends(latest));
+        questions.push_back(ask_offsets(target_, earliest, isolation::read_uncommitted,
+                                        [](evidence& found, auto at) { found.target.log_start = {at}; }));
+        questions.push_back(ask_offsets(target_, latest, isolation::read_uncommitted,
+                                        [](evidence& found, auto at) { found.target.log_end = {at}; }));
+        questions.push_back(ask_source_epochs());
+        questions.push_back(ask_target_epochs());
+        questions.push_back(ask_open_transactions());
+        co_await when_all(lane_.loop(), std::move(questions));
+
+        for (evidence& found : cases_) {
+            if (!found.target_failure) {
+                if (const result<> checked = co_await look_for_cut(found); !checked) {
+                    found.target_failure = checked.error();
+                }
+            }
+        }
+    }
+
+private:
+    using timestamp_choice = std::function<std::optional<std::int64_t>(const evidence&)>;
+
+    template <class Answer, class Store>
+    void file(const cluster_side& side, const by_partition<result<Answer>>& answers, Store store,
+              std::string_view notice_if_withheld = {}) {
+        for (evidence& found : cases_) {
+            const auto answer = answers.find(found.partition->*side.name);
+            if (answer == answers.end()) {
+                continue;
+            }
+            if (answer->second) {
+                store(found, *answer->second);
+            } else if (!notice_if_withheld.empty() && is_withheld(answer->second.error())) {
+                lane_.notice_withheld(side.cluster, answer->second.error(), notice_if_withheld);
+            } else {
+                found.*side.failure = answer->second.error();
+            }
+        }
+    }
+
+    task<> ask_offsets(const cluster_side& side, timestamp_choice choose, isolation level,
+                       std::function<void(evidence&, std::int64_t)> store) {
+        by_partition<std::int64_t> questions;
+        for (const evidence& found : cases_) {
+            if (const std::optional<std::int64_t> timestamp = choose(found)) {
+                questions[found.partition->*side.name] = *timestamp;
+            }
+        }
+        file(side, co_await kafka::list_offsets(side.cluster, std::move(questions), level), store);
+    }
+
+    // In this order, so that no start lies beyond the high watermark.
+    task<> ask_source_ends(timestamp_choice latest) {
+        co_await ask_offsets(source_, latest, isolation::read_committed,
+                             [](evidence& found, auto at) { found.ends.last_stable = {at}; });
+        co_await find_starts();
+        co_await ask_offsets(source_, latest, isolation::read_uncommitted, [](evidence& found, auto at) {
+            found.source.high_watermark = found.ends.high_watermark = {at};
+        });
+    }
+
+    [[nodiscard]] bool takes_start_position(const evidence& found) const {
+        const kafka::topic_partition& name = found.partition->source;
+        return lane_.record_of(*found.partition) == nullptr &&
+               lane_.plan->control->existed_at_start(name.topic, name.partition);
+    }
+
+    task<> find_starts() {
+        const start_position& start = lane_.flow.start;
+        if (const auto* group = std::get_if<start_at_group>(&start)) {
+            co_await find_group_starts(group->group);
+        } else if (const auto* moment = std::get_if<start_at_time>(&start)) {
+            const auto choose = [&](const evidence& found) {
+                return takes_start_position(found) ? std::optional{to_millis(moment->time)} : std::nullopt;
+            };
+            co_await ask_offsets(source_, choose, isolation::read_committed, [](evidence& found, auto at) {
+                found.start = at < 0 ? found.ends.last_stable : source_offset{at};
+            });
+        } else if (std::holds_alternative<start_latest>(start)) {
+            for (evidence& found : cases_) {
+                found.start =
+                    takes_start_position(found) ? std::optional{found.ends.last_stable} : std::nullopt;
+            }
+        }
+    }
+
+    task<> find_group_starts(const std::string& group) {
+        std::vector<kafka::topic_partition> names;
+        for (const evidence& found : cases_) {
+            if (takes_start_position(found)) {
+                names.push_back(found.partition->source);
+            }
+        }
+        if (names.empty()) {
+            co_return;
+        }
+        const auto offsets = co_await kafka::fetch_group_offsets(lane_.source, group, names);
+        by_partition<result<std::int64_t>> answers;
+        for (const kafka::topic_partition& name : names) {
+            if (!offsets) {
+                answers[name] = fail(offsets.error().within(fmt::format("the offsets of group {}", group)));
+            } else if (offsets->contains(name)) {
+                answers[name] = offsets->at(name);
+            } else {
+                lane_.notices.insert(
+                    fmt::format("Group {} has no offset for some partitions of {}, so those "
+                                "start at their earliest offset.",
+                                group, name.topic));
+            }
+        }
+        file(source_, answers, [](evidence& found, std::int64_t at) { found.start = {at}; });
+    }
+
+    task<> ask_source_epochs() {
+        by_partition<std::int32_t> questions;
+        for (const evidence& found : cases_) {
+            const checkpoint::partition_record* record = lane_.record_of(*found.partition);
+            if (record != nullptr && !record->source_epochs.empty()) {
+                questions[found.partition->source] = record->source_epochs.back().epoch;
+            }
+        }
+        file(
+            source_, co_await kafka::find_epoch_ends(lane_.source, std::move(questions)),
+            [](evidence& found, const kafka::epoch_end& end) { found.source.last_epoch_end = end; },
+            "A log that is cut there is noticed only while it is shorter than what was copied.");
+    }
+
+    task<> ask_target_epochs() {
+        by_partition<std::int32_t> questions;
+        for (const evidence& found : cases_) {
+            const checkpoint::partition_record* record = lane_.record_of(*found.partition);
+            if (record != nullptr && record->target_epoch >= 0 &&
+                record->target_epoch < found.target.leader_epoch) {
+                questions[found.partition->target] = record->target_epoch;
+            }
+        }
+        file(
+            target_, co_await kafka::find_epoch_ends(lane_.target, std::move(questions)),
+            [](evidence& found, const kafka::epoch_end& end) { found.target.checked_epoch_end = end; },
+            "A copy that is cut there is noticed only while it is shorter than what was written.");
+    }
+
+    task<> ask_open_transactions() {
+        std::vector<kafka::topic_partition> names;
+        for (const evidence& found : cases_) {
+            if (lane_.producer.transactional_id() && lane_.record_of(*found.partition) != nullptr) {
+                names.push_back(found.partition->target);
+            }
+        }
+        const auto store = [this](evidence& found, const std::vector<kafka::active_producer>& producers) {
+            for (const kafka::active_producer& producer : producers) {
+                if (producer.open_since >= 0 && lane_.state().producer_ids().contains(producer.id)) {
+                    found.open_producer = producer;
+                }
+            }
+        };
+        file(target_, co_await kafka::describe_producers(lane_.target, std::move(names)), store,
+             without_marker_check);
+    }
+
+    task<result<>> look_for_cut(evidence& found) {
+        const checkpoint::partition_record* known = lane_.record_of(*found.partition);
+        if (known == nullptr) {
+            co_return {};
+        }
+        const checkpoint::partition_record record = *known;
+        const auto suspected = suspected_cut(record, found.target, found.partition->pipe.overlap());
+        if (!suspected || record.target_end <= found.target.log_start) {
+            co_return {};
+        }
+        if (record.target_end <= found.target.log_end && !found.partition->pipe.overlap()) {
+            CO_TRY_ASSIGN(const bool intact,
+                          co_await holds_last_copied_batch(found.partition->target, record));
+            if (intact) {
+                co_return {};
+            }
+        }
+        CO_TRY_ASSIGN(const source_offset first_lost,
+                      co_await checkpoint::first_source_offset_from(lane_.journal, lane_.journal_end, record,
+                                                                    *suspected));
+        found.target.cut = {*suspected, first_lost};
+        co_return {};
+    }
+
+    task<result<bool>> holds_last_copied_batch(const kafka::topic_partition& name,
+                                               const checkpoint::partition_record& record) {
+        const std::int64_t last = record.target_end.value - 1;
+        const auto page =
+            co_await kafka::read_page(lane_.target, name, last, {.level = isolation::read_uncommitted});
+        if (!page && is_withheld(page.error())) {
+            co_return true;
+        }
+        CO_TRY(page);
+        co_return !page->batches.empty() && page->batches.front().last_offset() == last &&
+            lane_.state().producer_ids().contains(page->batches.front().producer.id);
+    }
+
+    lane_context& lane_;
+    std::vector<evidence>& cases_;
+    cluster_side source_;
+    cluster_side target_;
+};
+
+}  // namespace
+
+task<std::vector<evidence>> gather_evidence(lane_context& lane, std::vector<lane_partition*> partitions) {
+    std::vector<evidence> cases;
+    cases.reserve(partitions.size());
+    for (lane_partition* partition : partitions) {
+        const route source = route::to(lane.source.view(), partition->source);
+        const route target = route::to(lane.target.view(), partition->target);
+        cases.push_back({
+            .partition = partition,
+            .source_route = source,
+            .target_route = target,
+            .source = {.cluster_id = lane.source.view().cluster_id.value_or(""), .topic_id = source.topic_id},
+            .target = {.topic = partition->target.topic,
+                       .topic_id = target.topic_id,
+                       .leader_epoch = target.leader_epoch},
+            .ends = {.time = lane.loop().wall_now()},
+        });
+    }
+    co_await inquiry{lane, cases}.ask_all();
+    co_return cases;
+}
+
+}  // namespace ferry::replicator

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "replicator/lane/lane_context.hpp"
+
+namespace ferry::replicator {
+
+// What both clusters say of one partition.
+struct evidence {
+    lane_partition* partition = nullptr;
+    route source_route;
+    route target_route;
+
+    source_facts source;
+    target_facts target;
+    source_ends ends;
+    std::optional<source_offset> start;  // For a new partition, unless it is the log's start.
+    std::optional<kafka::active_producer> open_producer;  // One of the lane's, with a transaction open there.
+
+    std::optional<error> source_failure;
+    std::optional<error> target_failure;
+};
+
+// Asks about all of the partitions together, so the number of requests does not grow with them. Both views
+// must be fresh, and every partition must have a leader on both sides.
+task<std::vector<evidence>> gather_evidence(lane_context& lane, std::vector<lane_partition*> partitions);
+
+}  // namespace ferry::replicator

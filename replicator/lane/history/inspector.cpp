@@ -1,0 +1,226 @@
+#include "replicator/lane/history/inspector.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/async/combinators.hpp"
+#include "base/log.hpp"
+
+namespace ferry::replicator {
+namespace {
+
+// Partitions that fail together are inspected together, although their pauses differ a little.
+constexpr duration gathering_time = 20ms;
+
+result<> check_has_leader(const kafka::cluster_view& view, const kafka::topic_partition& name) {
+    if (const kafka::topic_view* topic = view.topic(name.topic)) {
+        TRY(kafka::check(topic->problem));
+    }
+    if (view.partition(name) == nullptr) {
+        return fail(error_kind::not_found, "it does not exist");
+    }
+    if (view.leader_of(name) == kafka::no_node) {
+        return fail(error_kind::unreachable, "it has no leader");
+    }
+    return {};
+}
+
+std::int64_t seen_uncopied(const lane_partition& partition, const checkpoint::partition_record& record) {
+    const auto& ends = partition.lag.ends();
+    return ends ? std::max<std::int64_t>(ends->last_stable - record.position, 0) : 0;
+}
+
+// Passing the inspection shows that these are over. The others end when a read or a write succeeds.
+bool inspection_sees(cause why) {
+    return why == cause::target_topic || why == cause::source_cluster_changed;
+}
+
+}  // namespace
+
+result<> check_writable(const lane_context& lane, const lane_partition& partition) {
+    TRY(check_has_leader(lane.target.view(), partition.target));
+    const std::int32_t in_sync = lane.target.view().partition(partition.target)->replicas_in_sync;
+    const std::int32_t needed =
+        partition.topic != nullptr ? partition.topic->min_insync_replicas.value_or(0) : 0;
+    // Some services list no replicas at all.
+    if (in_sync > 0 && in_sync < needed) {
+        return fail(error_kind::refused, "it has {} replicas in sync, and min.insync.replicas is {}", in_sync,
+                    needed);
+    }
+    return {};
+}
+
+task<> inspector::run() {
+    while (true) {
+        const instant now = lane_.loop().now();
+        std::vector<lane_partition*> due;
+        instant next = instant::max();
+        for (auto& [name, partition] : lane_.partitions) {
+            if (awaits_inspection(partition)) {
+                next = std::min(next, partition.inspect_at);
+                if (partition.inspect_at <= now + gathering_time) {
+                    due.push_back(&partition);
+                }
+            }
+        }
+        if (next <= now) {
+            co_await inspect(std::move(due));
+        } else if (next == instant::max()) {
+            co_await lane_.inspection_wanted.wait();
+        } else {
+            co_await lane_.inspection_wanted.wait_until(next);
+        }
+    }
+}
+
+bool inspector::awaits_inspection(const lane_partition& partition) const {
+    const partition_term& term = partition.term;
+    if (term.verified || term.change || term.left_open != leftover::none || term.listed_ready ||
+        term.in_transaction || partition.paused) {
+        return false;
+    }
+    const checkpoint::partition_record* record = lane_.record_of(partition);
+    if (record == nullptr || record->source_deleted) {
+        return partition.topic != nullptr;
+    }
+    return !record->held ||
+           lane_.plan->control->resumed_since(partition.source.topic, record->held->control_end);
+}
+
+task<> inspector::inspect(std::vector<lane_partition*> partitions) {
+    std::set<std::string> sources;
+    std::set<std::string> targets;
+    for (const lane_partition* partition : partitions) {
+        sources.insert(partition->source.topic);
+        targets.insert(partition->target.topic);
+    }
+    std::vector<task<result<>>> refreshes;
+    refreshes.push_back(lane_.source.refresh({sources.begin(), sources.end()}));
+    refreshes.push_back(lane_.target.refresh({targets.begin(), targets.end()}));
+    const auto refreshed = co_await when_all(lane_.loop(), std::move(refreshes));
+
+    // A whole cluster that is away is the flow's problem, not a halt of each partition.
+    const bool both_answer = refreshed[0] && refreshed[1];
+    std::erase_if(partitions, [&](lane_partition* partition) {
+        if (!both_answer) {
+            partition->failing_since.reset();
+            lane_.doubt_source(*partition);
+        }
+        return !both_answer || !source_is_usable(*partition) || !target_is_usable(*partition);
+    });
+
+    for (evidence& found : co_await gather_evidence(lane_, std::move(partitions))) {
+        if (found.source_failure) {
+            lane_.source_failed(*found.partition, *found.source_failure);
+        } else if (found.target_failure) {
+            lane_.target_failed(*found.partition, *found.target_failure);
+        } else if (awaits_inspection(*found.partition) && found.partition->topic != nullptr) {
+            decide(found);
+        }
+    }
+    lane_.routes_changed.notify_all();
+}
+
+bool inspector::source_is_usable(lane_partition& partition) {
+    const checkpoint::partition_record* record = lane_.record_of(partition);
+    const std::string cluster_id = lane_.source.view().cluster_id.value_or("");
+    const std::string& accepted = lane_.plan->control->source_cluster_id();
+    if (cluster_id != accepted) {
+        lane_.halt_at_record(partition, cause::source_cluster_changed,
+                             record ? record->position : source_offset{},
+                             explain_changed_cluster(lane_.flow, accepted, cluster_id));
+        return false;
+    }
+    const result<> readable = check_has_leader(lane_.source.view(), partition.source);
+    if (!readable && readable.error().kind == error_kind::not_found) {
+        source_is_missing(partition);
+    } else if (!readable) {
+        lane_.source_failed(partition, readable.error());
+    }
+    return readable.has_value();
+}
+
+// One broker's metadata can be late, so a topic counts as deleted only when it stays away.
+void inspector::source_is_missing(lane_partition& partition) {
+    const checkpoint::partition_record* record = lane_.record_of(partition);
+    lane_.doubt_source(partition);
+    if (record != nullptr && !record->source_deleted && lane_.out_of_patience(partition)) {
+        lane_.clear_halt(partition);
+        partition.failing_since.reset();
+        lane_.propose(partition, mark_deleted(*record, seen_uncopied(partition, *record), around()));
+    }
+}
+
+bool inspector::target_is_usable(lane_partition& partition) {
+    if (partition.topic == nullptr) {
+        // The flow has yet to create the copy, or says why it cannot.
+        lane_.doubt_source(partition);
+        return false;
+    }
+    if (partition.topic->halt_reason) {
+        lane_.halt_partition(partition, cause::target_topic, *partition.topic->halt_reason);
+        return false;
+    }
+    const result<> writable = check_writable(lane_, partition);
+    if (!writable) {
+        lane_.target_failed(partition, writable.error());
+    }
+    return writable.has_value();
+}
+
+void inspector::decide(evidence& found) {
+    lane_partition& partition = *found.partition;
+    if (found.open_producer && !found.target.cut) {
+        settle(partition, *found.open_producer);
+        return;
+    }
+    if (partition.halted && inspection_sees(partition.halted->shown.why)) {
+        lane_.clear_halt(partition);
+    }
+
+    const checkpoint::partition_record* known = lane_.record_of(partition);
+    verdict outcome;
+    if (known == nullptr) {
+        outcome = adopt(partition.source, found.start, found.source, found.target, around());
+    } else {
+        found.source.seen_uncopied = seen_uncopied(partition, *known);
+        outcome = reconcile(*known, found.source, found.target, around());
+    }
+    partition.term.source = found.source_route;
+    partition.term.target = found.target_route;
+    partition.term.verified = !outcome.record.held && !found.open_producer;
+    ++partition.term.verification;
+    partition.pipe.restart(outcome.record);
+    if (known != nullptr && outcome.record == *known) {
+        partition.lag.observe(found.ends);
+    } else {
+        lane_.propose(partition, std::move(outcome));
+    }
+}
+
+void inspector::settle(lane_partition& partition, const kafka::active_producer& open) {
+    const bool covered = open.open_since < lane_.record_of(partition)->target_end.value;
+    if (open.id != lane_.producer.id()) {
+        lane_.halt_partition(
+            partition, cause::target_topic,
+            fmt::format(
+                "{} on {} has a transaction open from offset {} under ferry's former producer id {}, which "
+                "ferry cannot end. The journal says that it was {}. Kafka's kafka-transactions tool can "
+                "abort it.",
+                partition.target.text(), lane_.flow.target.alias, open.open_since, open.id,
+                covered ? "committed" : "aborted"));
+        return;
+    }
+    log::warning("{} {}: {} lost the marker of the transaction at its offset {}. Ferry {} it again.",
+                 lane_.flow.name, partition.source.text(), lane_.flow.target.alias, open.open_since,
+                 covered ? "commits" : "aborts");
+    partition.term.left_open = covered ? leftover::to_commit : leftover::to_abort;
+    lane_.changing.push_back(&partition);
+    lane_.work_arrived.notify_all();
+}
+
+circumstances inspector::around() const {
+    return {lane_.flow, lane_.loop().wall_now(), lane_.plan->control->end()};
+}
+
+}  // namespace ferry::replicator

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "replicator/lane/history/evidence.hpp"
+
+namespace ferry::replicator {
+
+// The only way for a partition to become verified. A partition comes here when it is new, under each producer
+// epoch, and after any surprise on either side, once nothing of it is under way.
+class inspector {
+public:
+    explicit inspector(lane_context& lane) : lane_{lane} {}
+
+    task<> run();
+
+private:
+    [[nodiscard]] bool awaits_inspection(const lane_partition& partition) const;
+    task<> inspect(std::vector<lane_partition*> partitions);
+    bool source_is_usable(lane_partition& partition);
+    bool target_is_usable(lane_partition& partition);
+    void source_is_missing(lane_partition& partition);
+    void decide(evidence& found);
+    void settle(lane_partition& partition, const kafka::active_producer& open);
+    [[nodiscard]] circumstances around() const;
+
+    lane_context& lane_;
+};
+
+// Why a write to the partition would fail, by the target's view. A transaction that takes in such a partition
+// cannot end until it is back.
+result<> check_writable(const lane_context& lane, const lane_partition& partition);
+
+}  // namespace ferry::replicator

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checkpoint/lane_state.hpp"
+#include "kafka/client/leader_queries.hpp"
+#include "replicator/config/settings.hpp"
+
+// Compares what the journal says of a partition with what both clusters say now, and decides where copying
+// goes on. Every way in which history can change under the mirror is decided here, without I/O.
+namespace ferry::replicator {
+
+struct source_facts {
+    std::string cluster_id;
+    kafka::uuid topic_id;
+    checkpoint::source_offset log_start;
+    checkpoint::source_offset high_watermark;
+    kafka::epoch_end last_epoch_end;  // For the last epoch that was read.
+    std::int64_t seen_uncopied = 0;   // Under the journal's topic id, as far as this process saw.
+};
+
+// Where the target lost the end of its log.
+struct target_cut {
+    checkpoint::target_offset at;
+    checkpoint::source_offset first_lost;
+};
+
+struct target_facts {
+    std::string topic;
+    kafka::uuid topic_id;
+    std::int32_t leader_epoch = -1;
+    checkpoint::target_offset log_start;
+    checkpoint::target_offset log_end;
+    kafka::epoch_end checked_epoch_end;  // For the record's target_epoch.
+    std::optional<target_cut> cut;
+};
+
+struct circumstances {
+    const flow_settings& flow;
+    wall_time now;
+    std::int64_t control_end = 0;
+};
+
+// For the journal. It must be committed before the partition is read.
+struct verdict {
+    checkpoint::partition_record record;
+    std::vector<checkpoint::incident> incidents;
+};
+
+// For a partition that the journal does not know. Without `start` it begins at the log's start.
+verdict adopt(const kafka::topic_partition& which, std::optional<checkpoint::source_offset> start,
+              const source_facts& source, const target_facts& target, const circumstances& around);
+
+// For one that it knows. A held one is released: call it only once the operator has resumed it.
+verdict reconcile(const checkpoint::partition_record& known, const source_facts& source,
+                  const target_facts& target, const circumstances& around);
+
+verdict mark_deleted(const checkpoint::partition_record& known, std::int64_t seen_uncopied,
+                     const circumstances& around);
+
+std::string explain_changed_cluster(const flow_settings& flow, std::string_view known_id,
+                                    std::string_view seen_id);
+
+// The lowest offset from which the target may have lost copied records. A leader epoch that was learned late
+// gives a false alarm, so check it against the log. `overlap` is where a write landed among copied records.
+std::optional<checkpoint::target_offset> suspected_cut(const checkpoint::partition_record& known,
+                                                       const target_facts& target,
+                                                       std::optional<checkpoint::target_offset> overlap);
+
+}  // namespace ferry::replicator

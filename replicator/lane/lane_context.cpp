@@ -1,0 +1,191 @@
+#include "replicator/lane/lane_context.hpp"
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "checkpoint/control_log.hpp"
+#include "replicator/config/names.hpp"
+
+namespace ferry::replicator {
+namespace {
+
+constexpr duration election_patience = 3s;
+
+std::optional<std::string> producer_name(const flow_settings& flow, std::int32_t lane) {
+    if (flow.delivery == delivery_mode::at_least_once) {
+        return std::nullopt;
+    }
+    return transactional_id_of(flow, lane);
+}
+
+// A halt at a record is rechecked by fetching that record again, however large it is.
+bool is_cheap_to_recheck(cause why) {
+    return why != cause::record_refused && why != cause::source_corrupt;
+}
+
+}  // namespace
+
+lane_context::lane_context(environment& environment, flow_settings settings, std::int32_t lane_index,
+                           std::shared_ptr<const lane_plan> first_plan)
+    : env{environment},
+      flow{std::move(settings)},
+      index{lane_index},
+      plan{std::move(first_plan)},
+      budget{env.loop, flow.memory_bytes / plan->control->lanes()},
+      source{env, flow.source},
+      target{env, flow.target},
+      producer{target, producer_name(flow, index)},
+      journal{target, {flow.journal_topic, checkpoint::journal_partition_of(index)}},
+      work_arrived{env.loop},
+      routes_changed{env.loop},
+      inspection_wanted{env.loop} {}
+
+void lane_context::mark_ready(lane_partition& partition) {
+    if (!std::exchange(partition.term.listed_ready, true)) {
+        ready.push_back(&partition);
+    }
+    work_arrived.notify_all();
+}
+
+void lane_context::propose(lane_partition& partition, verdict change) {
+    partition.term.change = std::move(change);
+    changing.push_back(&partition);
+    work_arrived.notify_all();
+}
+
+void lane_context::doubt_source(lane_partition& partition) {
+    partition.term.verified = false;
+    partition.inspect_at = std::max(partition.inspect_at, loop().now() + partition.pauses.next(env.random));
+    inspection_wanted.notify_all();
+}
+
+void lane_context::doubt_target(lane_partition& partition) {
+    doubt_source(partition);
+    if (!partition.pipe.queue().empty()) {
+        partition.term.drop_unsent = true;
+        mark_ready(partition);
+    }
+}
+
+bool lane_context::halt_partition(lane_partition& partition, cause why, std::string explanation) {
+    doubt_source(partition);
+    if (!is_cheap_to_recheck(why)) {
+        partition.inspect_at = loop().now() + partition.pauses_when_halted.next(env.random);
+    }
+    const bool is_new = !partition.halted || partition.halted->shown.why != why;
+    if (is_new) {
+        log::warning("{} {}: {}", flow.name, partition.source.text(), explanation);
+    }
+    const wall_time since = is_new ? loop().wall_now() : partition.halted->shown.since;
+    partition.halted = {{why, std::move(explanation), since}, partition.pipe.queue().position()};
+    return is_new;
+}
+
+void lane_context::halt_at_record(lane_partition& partition, cause why, source_offset offset,
+                                  std::string explanation) {
+    const bool is_new = halt_partition(partition, why, explanation);
+    partition.halted->position = offset;
+    const auto is_same = [&](const incident& earlier) {
+        return earlier.why == why && earlier.topic == partition.source.topic &&
+               earlier.partition == partition.source.partition && earlier.first_offset == offset.value;
+    };
+    if (is_new && std::ranges::none_of(state().incidents(), is_same) &&
+        std::ranges::none_of(unrecorded, is_same)) {
+        unrecorded.push_back({why, partition.source.topic, partition.source.partition, loop().wall_now(),
+                              offset.value, offset.value + 1, 0, std::move(explanation)});
+        work_arrived.notify_all();
+    }
+}
+
+void lane_context::halt_at_damage(lane_partition& partition, source_offset offset, const error& why) {
+    halt_at_record(
+        partition, cause::source_corrupt, offset,
+        fmt::format("The batch at offset {} on {} cannot be read: {}. This partition is halted, and "
+                    "is tried again. Move its leadership to a sound replica, or delete the records up "
+                    "to that batch's end.",
+                    offset.value, flow.source.alias, why.message));
+}
+
+// Only a write shows this on a target that does not tell its topics' settings.
+void lane_context::halt_for_append_time(lane_partition& partition) {
+    halt_at_record(
+        partition, cause::record_refused, partition.pipe.queue().position(),
+        fmt::format("{} on {} replaces the timestamps of its records. This partition is halted. Set "
+                    "message.timestamp.type=CreateTime on that topic; copying then goes on by itself.",
+                    partition.target.topic, flow.target.alias));
+}
+
+bool lane_context::out_of_patience(lane_partition& partition) const {
+    partition.failing_since = partition.failing_since.value_or(loop().now());
+    return loop().now() - *partition.failing_since >= election_patience;
+}
+
+void lane_context::source_failed(lane_partition& partition, const error& why) {
+    if (kafka::code_of(why) == kafka::error_code::topic_authorization_failed) {
+        halt_partition(partition, cause::source_denied,
+                       fmt::format("{} does not let ferry read this topic. Grant it Read and Describe on {}; "
+                                   "copying then goes on by itself.",
+                                   flow.source.alias, partition.source.topic));
+    } else if (out_of_patience(partition)) {
+        halt_partition(partition, cause::source_offline,
+                       fmt::format("The partition cannot be read on {}: {}. Copying goes on once its leader "
+                                   "answers.",
+                                   flow.source.alias, why.message));
+    } else {
+        doubt_source(partition);
+    }
+}
+
+void lane_context::target_failed(lane_partition& partition, const error& why) {
+    doubt_target(partition);
+    if (kafka::code_of(why) == kafka::error_code::topic_authorization_failed) {
+        halt_partition(
+            partition, cause::target_denied,
+            fmt::format("{} does not let ferry write {}. Grant it Write and Describe on that topic; "
+                        "copying then goes on by itself.",
+                        flow.target.alias, partition.target.topic));
+    } else if (out_of_patience(partition)) {
+        halt_partition(partition,
+                       why.kind == error_kind::not_found ? cause::target_topic : cause::target_offline,
+                       fmt::format("{} cannot be written on {}: {}. Copying goes on once it can.",
+                                   partition.target.text(), flow.target.alias, why.message));
+    }
+}
+
+void lane_context::clear_halt(lane_partition& partition) const {
+    if (partition.halted) {
+        log::info("{} {}: no longer halted ({})", flow.name, partition.source.text(),
+                  name_of(partition.halted->shown.why));
+        partition.halted.reset();
+        partition.pauses_when_halted.reset();
+    }
+}
+
+void lane_context::notice_withheld(const kafka::cluster& cluster, const error& why,
+                                   std::string_view consequence) {
+    const auto [notice, is_new] =
+        notices.insert(fmt::format("{}: {}. {}", cluster.alias(), why.message, consequence));
+    if (is_new) {
+        log::warning("{}: {}", flow.name, *notice);
+    }
+}
+
+void lane_context::confirm_haul(lane_partition& partition) {
+    const haul committed = *std::exchange(partition.unconfirmed, std::nullopt);
+    const std::int64_t now = to_millis(loop().wall_now());
+    partition.lag.advance(committed.progress.position);
+    for (const written_batch& batch : committed.batches) {
+        partition.copied_records += batch.records;
+        partition.copied_bytes += batch.bytes;
+        partition.reencoded_records += batch.reencoded ? batch.records : 0;
+        if (batch.max_timestamp >= 0) {
+            latency.observe(static_cast<double>(std::max<std::int64_t>(now - batch.max_timestamp, 0)) / 1000,
+                            batch.records);
+        }
+    }
+    if (!committed.batches.empty()) {
+        partition.lag.observe_timestamp(committed.batches.back().max_timestamp);
+    }
+}
+
+}  // namespace ferry::replicator

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "checkpoint/control_state.hpp"
+#include "replicator/topics/provisioning.hpp"
+
+namespace ferry::replicator {
+
+// What a flow asks of its lanes. It is never changed once they have it, so their threads can share it.
+struct lane_plan {
+    std::shared_ptr<const checkpoint::control_state> control;
+    std::map<std::string, ready_topic> topics;  // By the source's name.
+
+    // Null unless the partition exists on both sides.
+    [[nodiscard]] const ready_topic* topic_of(const std::string& name, std::int32_t partition) const {
+        const auto found = topics.find(name);
+        return found == topics.end() || partition >= found->second.partitions ? nullptr : &found->second;
+    }
+};
+
+// The lane that adopts a partition which no journal knows yet. Every instance and release must agree on it.
+inline std::int32_t home_lane(const std::string& topic, std::int32_t partition, std::int32_t lanes) {
+    std::uint32_t hash = 2166136261;  // FNV-1a
+    for (const char character : topic) {
+        hash = (hash ^ static_cast<std::uint8_t>(character)) * 16777619;
+    }
+    return static_cast<std::int32_t>((std::uint64_t{hash} + partition) % lanes);
+}
+
+}  // namespace ferry::replicator

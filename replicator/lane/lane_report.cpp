@@ -1,0 +1,73 @@
+#include "replicator/lane/lane_report.hpp"
+
+#include <algorithm>
+
+#include "replicator/lane/lane_context.hpp"
+
+namespace ferry::replicator {
+namespace {
+
+void add_lag(partition_status& status, const lane_partition& partition, source_offset position,
+             wall_time now) {
+    if (const auto& ends = partition.lag.ends()) {
+        status.source_end = ends->high_watermark.value;
+        status.lag_records = std::max<std::int64_t>(ends->last_stable - position, 0);
+        status.blocked_records = std::max<std::int64_t>(ends->high_watermark - ends->last_stable, 0);
+        status.blocking_producer_id = partition.blocking_producer_id;
+    }
+    status.lag_seconds = partition.lag.lag_seconds(now);
+    if (partition.topic != nullptr && partition.topic->retention) {
+        status.retention_headroom_seconds = partition.lag.headroom_seconds(*partition.topic->retention, now);
+    }
+}
+
+partition_status status_of(const lane_context& lane, const lane_partition& partition) {
+    partition_status status{
+        .topic = partition.source.topic,
+        .target_topic = partition.target.topic,
+        .partition = partition.source.partition,
+        .lane = lane.index,
+        .paused = partition.paused,
+        .copied_records = partition.copied_records,
+        .copied_bytes = partition.copied_bytes,
+        .reencoded_records = partition.reencoded_records,
+    };
+    if (partition.halted) {
+        status.halted = partition.halted->shown;
+    }
+    const checkpoint::partition_record* record = lane.record_of(partition);
+    if (record == nullptr) {
+        return status;
+    }
+    status.position = record->position.value;
+    status.lost_records = record->lost_records;
+    status.incident_counts = record->incident_counts;
+    if (record->held) {
+        status.halted = {record->held->why, record->held->explanation, record->held->since};
+    }
+    if (!record->source_deleted) {
+        add_lag(status, partition, record->position, lane.loop().wall_now());
+    }
+    return status;
+}
+
+}  // namespace
+
+lane_report report_on(const lane_context& lane, bool has_read_journal) {
+    lane_report report{
+        .lane = {lane.index, lane.producer.transactional_id().value_or(""), lane.problem},
+        .has_read_journal = has_read_journal,
+        .incidents = {lane.state().incidents().begin(), lane.state().incidents().end()},
+        .notices = {lane.notices.begin(), lane.notices.end()},
+        .latency = lane.latency,
+    };
+    report.partitions.reserve(lane.partitions.size());
+    for (const auto& [name, partition] : lane.partitions) {
+        if (partition.topic != nullptr || lane.record_of(partition) != nullptr) {
+            report.partitions.push_back(status_of(lane, partition));
+        }
+    }
+    return report;
+}
+
+}  // namespace ferry::replicator

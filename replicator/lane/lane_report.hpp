@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "replicator/status/flow_status.hpp"
+
+namespace ferry::replicator {
+
+struct lane_context;
+
+// One lane's part of its flow's status.
+struct lane_report {
+    lane_status lane;
+    bool has_read_journal = false;
+    std::vector<partition_status> partitions;
+    std::vector<incident> incidents;
+    std::vector<std::string> notices;
+    latency_histogram latency;
+};
+
+lane_report report_on(const lane_context& lane, bool has_read_journal);
+
+}  // namespace ferry::replicator

@@ -1,0 +1,89 @@
+#include "replicator/lane/source/surveyor.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace ferry::replicator {
+namespace {
+
+constexpr auto survey_interval = 1s;
+
+// Offsets of another topic or cluster say nothing about the journal's position.
+bool is_same_history(const lane_context& lane, const lane_partition& partition) {
+    const checkpoint::partition_record* record = lane.record_of(partition);
+    return record != nullptr && record->source_cluster_id == lane.source.view().cluster_id.value_or("") &&
+           record->source_topic_id == route::to(lane.source.view(), partition.source).topic_id;
+}
+
+task<> survey_ends(lane_context& lane) {
+    const wall_time began = lane.loop().wall_now();
+    kafka::by_partition<std::int64_t> questions;
+    std::set<std::string> topics;
+    for (const auto& [name, partition] : lane.partitions) {
+        const checkpoint::partition_record* record = lane.record_of(partition);
+        const auto& ends = partition.lag.ends();
+        if (record != nullptr && !record->source_deleted && (!ends || began - ends->time > survey_interval)) {
+            questions[name] = kafka::latest_offset;
+            topics.insert(name.topic);
+        }
+    }
+    if (questions.empty() || !co_await lane.source.refresh({topics.begin(), topics.end()})) {
+        co_return;
+    }
+    const auto stable =
+        co_await kafka::list_offsets(lane.source, questions, kafka::isolation::read_committed);
+    const auto ends =
+        co_await kafka::list_offsets(lane.source, questions, kafka::isolation::read_uncommitted);
+    for (const auto& [name, end] : ends) {
+        lane_partition& partition = lane.partitions.at(name);
+        // An end behind the position is a cut log, which is for the inspector to judge.
+        if (end && stable.at(name) && is_same_history(lane, partition) &&
+            *end >= lane.record_of(partition)->position.value) {
+            partition.lag.observe({began, {*stable.at(name)}, {*end}});
+        }
+    }
+}
+
+// `stable_before` holds the last stable offsets of the round before. Only a transaction that outlasts a round
+// is asked about.
+task<> name_blockers(lane_context& lane, kafka::by_partition<source_offset>& stable_before) {
+    kafka::by_partition<source_offset> stable_now;
+    std::vector<kafka::topic_partition> stuck;
+    for (auto& [name, partition] : lane.partitions) {
+        const auto& ends = partition.lag.ends();
+        const bool blocked = ends && ends->last_stable < ends->high_watermark;
+        if (blocked) {
+            stable_now[name] = ends->last_stable;
+        }
+        const auto before = stable_before.find(name);
+        if (!blocked || before == stable_before.end() || before->second != ends->last_stable) {
+            partition.blocking_producer_id.reset();
+        } else if (!partition.blocking_producer_id) {
+            stuck.push_back(name);
+        }
+    }
+    stable_before = std::move(stable_now);
+
+    for (const auto& [name, producers] : co_await kafka::describe_producers(lane.source, std::move(stuck))) {
+        if (producers) {
+            const auto oldest = std::ranges::find(*producers, stable_before.at(name).value,
+                                                  &kafka::active_producer::open_since);
+            if (oldest != producers->end()) {
+                lane.partitions.at(name).blocking_producer_id = oldest->id;
+            }
+        }
+    }
+}
+
+}  // namespace
+
+task<> survey_source(lane_context& lane) {
+    kafka::by_partition<source_offset> stable_before;
+    while (true) {
+        co_await lane.loop().sleep_for(survey_interval);
+        co_await survey_ends(lane);
+        co_await name_blockers(lane, stable_before);
+    }
+}
+
+}  // namespace ferry::replicator
