@@ -9,12 +9,13 @@ from harness.process import run
 
 LATEST = "4.4.0"
 MIRROR_MAKER = "4.1.1"
+CLASS_ARCHIVE = "classes.jsa"
 
 ARTIFACTS = {
     "2.8.2": ("kafka_2.13",),
     "3.9.1": ("kafka_2.13",),
     MIRROR_MAKER: ("connect-mirror", "connect-runtime"),
-    LATEST: ("kafka_2.13", "kafka-tools", "kafka-streams", "connect-runtime"),
+    LATEST: ("kafka_2.13", "kafka-tools", "kafka-streams", "connect-runtime", "connect-file"),
 }
 
 _POM = """\
@@ -45,11 +46,12 @@ def _pom(version: str) -> str:
 def jar_folder(version: str) -> Path:
     with cache_entry(f"kafka-{version}") as home:
         jars, pom, resolved = home / "jars", home / "pom.xml", home / "resolved-pom.xml"
-        if resolved.exists() and resolved.read_text() == _pom(version):
+        wanted = [jars / f"{artifact}-{version}.jar" for artifact in ARTIFACTS[version]]
+        if resolved.exists() and all(jar.exists() for jar in wanted):
             return jars
         if not shutil.which("mvn"):
             raise FileNotFoundError("Maven is needed to fetch Apache Kafka. scripts/test installs it.")
-        shutil.rmtree(jars, ignore_errors=True)
+        (jars / CLASS_ARCHIVE).unlink(missing_ok=True)  # It fits only the class path that it was made with.
         pom.write_text(_pom(version))
         options = [
             f"-DoutputDirectory={jars}",
@@ -57,7 +59,7 @@ def jar_folder(version: str) -> Path:
             "-DexcludeArtifactIds=slf4j-log4j12,slf4j-reload4j,log4j-slf4j-impl",
         ]
         run(["mvn", "--batch-mode", "--quiet", "--file", pom, _COPY, *options], seconds=1800)
-        pom.replace(resolved)
+        resolved.touch()
         return jars
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.apache.jars import LATEST, classpath, jar_folder
+from harness.apache.jars import CLASS_ARCHIVE, LATEST, classpath, jar_folder
 
 # A test's JVM is short-lived and mostly idle: compiling well and collecting in parallel would not pay.
 FRUGAL = (
@@ -40,7 +40,7 @@ TOOLS = {
 
 def class_archive(version: str) -> Path:
     """Classes that a broker loads, already parsed. The JVM ignores an archive that does not fit it."""
-    return jar_folder(version) / "classes.jsa"
+    return jar_folder(version) / CLASS_ARCHIVE
 
 
 def java_command(

@@ -19,7 +19,7 @@ def test_the_short_form_needs_no_file(mirror, stack, tmp_path, show_log):
     mirror.create(records=5)
     source = f"{mirror.name}={mirror.source.bootstrap}"
     command = ["run", "--from", source, "--to", f"west={mirror.target.bootstrap}", "--topics", mirror.topic]
-    listeners = ["--control", address(free_port()), "--http", address(free_port())]
+    listeners = ["--control-listen", address(free_port()), "--http-listen", address(free_port())]
     ferry = Process([ferry_binary(), *command, *listeners], tmp_path / "ferry.log")
     stack.callback(ferry.kill)
     show_log(ferry)
@@ -102,7 +102,9 @@ def test_a_pause_lasts_over_a_restart_and_lag_tells_the_truth(mirror):
 
     ferry.wait_for_state("paused")
     ferry.wait_for_metric("ferry_lag_records", 7, partition="1")
-    wait_for(lambda: all(each["lag_seconds"] > 2 for each in ferry.status()["partitions"]), "lag in time")
+    wait_for(
+        lambda: all((each["lag_seconds"] or 0) > 2 for each in ferry.status()["partitions"]), "lag in time"
+    )
     assert [each["lag_records"] for each in ferry.status()["partitions"]] == [7, 7]
     assert mirror.topic in ferry.tell("status", mirror.name, check=False).stdout
     mirror.assert_copy_holds(copied)
