@@ -57,12 +57,27 @@ void open_timestamp_window(const topic_configs& target, config_values& values) {
     }
 }
 
+// A broker gives a value back in its own spelling: True as true, and 0.50 as 0.5.
+std::string as_kafka_spells(std::string value) {
+    if (value == "True" || value == "TRUE") {
+        return "true";
+    }
+    if (value == "False" || value == "FALSE") {
+        return "false";
+    }
+    if (value.contains('.') && value.find_first_not_of("0123456789.") == std::string::npos) {
+        value.erase(value.find_last_not_of('0') + 1);
+        value.resize(value.size() - (value.ends_with('.') ? 1 : 0));
+    }
+    return value;
+}
+
 bool same_setting(std::string_view key, const topic_configs& copy, const std::string& value) {
     if (key == config_key::cleanup_policy) {  // A list, in any order.
         return copy.has_policy("delete") == value.contains("delete") &&
                copy.has_policy("compact") == value.contains("compact");
     }
-    return copy.text(key) == value;
+    return copy.text(key).transform(as_kafka_spells) == as_kafka_spells(value);
 }
 
 }  // namespace

@@ -24,7 +24,9 @@ class Api:
     def call(self, name, service_name=SERVICE, /, **fields):
         method = self.pool.FindServiceByName(service_name).methods_by_name[name]
         request = message_factory.GetMessageClass(method.input_type)(**fields)
-        reply = self.channel.unary_unary(f"/{service_name}/{name}")(request.SerializeToString(), DEADLINE_SECONDS)
+        reply = self.channel.unary_unary(f"/{service_name}/{name}")(
+            request.SerializeToString(), DEADLINE_SECONDS
+        )
         return message_factory.GetMessageClass(method.output_type).FromString(reply)
 
     def refusal(self, name, **fields):
@@ -46,7 +48,10 @@ def stranded_api(stranded, stack):
 
 def test_reflection_describes_the_service_and_health(stranded_api):
     assert {SERVICE, "grpc.health.v1.Health"} <= set(stranded_api.reflection.get_services())
-    assert stranded_api.call("Check", "grpc.health.v1.Health", service=SERVICE).status == HealthCheckResponse.SERVING
+    assert (
+        stranded_api.call("Check", "grpc.health.v1.Health", service=SERVICE).status
+        == HealthCheckResponse.SERVING
+    )
 
 
 def test_a_flow_that_never_connected_is_not_healthy_and_has_no_lag(stranded_api):

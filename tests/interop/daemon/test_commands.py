@@ -114,7 +114,10 @@ def test_status_gives_each_partitions_lag(mirror, running):
 
     rows = [line.split() for line in running.tell("status", "--partitions").stdout.splitlines()]
 
-    assert [row[1:5] for row in rows if row[0] == mirror.topic] == [["0", "3", "8", "5"], ["1", "3", "3", "0"]]
+    assert [row[1:5] for row in rows if row[0] == mirror.topic] == [
+        ["0", "3", "8", "5"],
+        ["1", "3", "3", "0"],
+    ]
 
 
 def on_a_terminal(daemon, answer, *arguments):
@@ -122,7 +125,9 @@ def on_a_terminal(daemon, answer, *arguments):
     try:
         os.write(keyboard, f"{answer}\n".encode())
         command = [ferry_binary(), *arguments, "--server", address(daemon.control_port)]
-        return subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=DEADLINE_SECONDS)
+        return subprocess.run(
+            command, stdin=terminal, capture_output=True, text=True, timeout=DEADLINE_SECONDS
+        )
     finally:
         os.close(keyboard)
         os.close(terminal)

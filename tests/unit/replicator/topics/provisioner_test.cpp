@@ -171,6 +171,17 @@ TEST_F(provisioner, sync_follows_the_source_but_keeps_overrides_exclusions_and_a
               Not(Contains(Key("segment.bytes")))));
 }
 
+TEST_F(provisioner, another_spelling_of_a_value_is_no_difference) {
+    flow.target_configs = {{"min.cleanable.dirty.ratio", "0.50"}, {"preallocate", "True"}};
+    east.add("orders", 1, {{"cleanup.policy", "compact,delete"}});
+    provision();
+    copy_configs()["min.cleanable.dirty.ratio"] = "0.5";
+    copy_configs()["preallocate"] = "true";
+    copy_configs()["cleanup.policy"] = "delete,compact";
+    provision(10s);
+    EXPECT_THAT(west.requests, ElementsAre("describe journal", "describe east.orders"));
+}
+
 TEST_F(provisioner, a_copy_grows_with_its_source_and_is_made_again_if_deleted) {
     east.add("orders", 1);
     provision();
