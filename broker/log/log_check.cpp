@@ -37,6 +37,7 @@ result<bool> log_check::step() {
                 describe_damage(*current, at, {error_kind::malformed, "a batch's offset is out of order"}));
         }
         next_offset_ = batch->next_offset();
+        bytes_checked_ += batch->size;
     }
     next_offset_ = segment_end;
     return true;

@@ -15,11 +15,13 @@ public:
 
     // Blocks. False once all is checked; `malformed` at the first damage.
     result<bool> step();
+    [[nodiscard]] std::uint64_t bytes_checked() const { return bytes_checked_; }
 
 private:
     std::shared_ptr<segment_log> log_;
     std::int64_t offset_end_;
     std::int64_t next_offset_ = 0;
+    std::uint64_t bytes_checked_ = 0;
 };
 
 }  // namespace ferry::broker

@@ -33,7 +33,6 @@ struct log_config {
     std::int64_t timestamp_before_max_ms = unlimited;
     std::int64_t timestamp_after_max_ms = unlimited;
 
-    std::int32_t in_sync_replicas_min = 1;
     bool sync_acks_all = true;
     std::int64_t flush_messages = unlimited;
     std::int64_t flush_ms = unlimited;

@@ -109,6 +109,7 @@ std::optional<ended_transaction> producer_table::apply(const kafka::batch_header
         return std::nullopt;
     }
 
+    ++state.markers_seen;
     if (marker) {
         state.coordinator_epoch = marker->coordinator_epoch;
     }

@@ -32,6 +32,7 @@ struct producer_state {
     std::optional<std::int64_t> transaction_start;
     // By the broker's clock. Kafka expires by record timestamps, and so forgets who copies old records.
     std::int64_t last_write_ms = 0;
+    std::int64_t markers_seen = 0;  // Since this process learned of the producer.
 };
 
 struct ended_transaction {

@@ -69,6 +69,7 @@ public:
     // Makes all durable, and writes a snapshot so that recovery need not read what is there now.
     result<> checkpoint();
 
+    // An offset before the start gives `refused`.
     [[nodiscard]] result<read_result> read(const read_request& request) const;
     // The first record that is at least as late. Nothing for the timestamp means the latest in the log.
     [[nodiscard]] result<std::optional<timed_offset>> find_by_time(std::optional<std::int64_t> timestamp,
@@ -76,6 +77,7 @@ public:
 
     // Durably hides the records before the offset. The next apply_retention frees their space.
     result<> advance_start(std::int64_t offset);
+    [[nodiscard]] bool has_expired(const log_config& config, std::int64_t offset_end, std::int64_t now_ms) const;
     // Deletes whole segments, none with offsets from `offset_end` on. Gives the log's start.
     result<std::int64_t> apply_retention(const log_config& config, std::int64_t offset_end,
                                          std::int64_t now_ms);

@@ -1,3 +1,4 @@
+#include "broker/log/roll_and_retention.hpp"
 #include "broker/log/segment_log.hpp"
 #include "kafka/records/record_reader.hpp"
 
@@ -34,13 +35,18 @@ log_summary segment_log::summary() const {
     return {contents_.start_offset, contents_.end_offset, contents_.producers, contents_.epochs};
 }
 
+bool segment_log::has_expired(const log_config& config, std::int64_t offset_end, std::int64_t now_ms) const {
+    const std::shared_lock reading{reading_};
+    return !broken_ && expired_segments(contents_, config, offset_end, now_ms) > 0;
+}
+
 result<read_result> segment_log::read(const read_request& request) const {
     const std::shared_lock reading{reading_};
     if (broken_) {
         return fail(*broken_);
     }
     if (request.offset < contents_.start_offset) {
-        return fail(error_kind::not_found, "offset {} is before the log's start", request.offset);
+        return fail(error_kind::refused, "offset {} is before the log's start", request.offset);
     }
 
     read_result found{.next_offset = request.offset};

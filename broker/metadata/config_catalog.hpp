@@ -12,13 +12,17 @@ namespace ferry::broker {
 // The values are those on the wire.
 enum class config_type : std::int8_t { boolean = 1, string, int32, int16, int64, real, list };
 
+struct config_range {
+    std::int64_t minimum = std::numeric_limits<std::int64_t>::min();
+    std::int64_t maximum = std::numeric_limits<std::int64_t>::max();
+};
+
 struct config_definition {
     std::string_view name;
     config_type type;
     std::string_view default_value;
     std::string_view documentation;
-    std::int64_t minimum = std::numeric_limits<std::int64_t>::min();
-    std::int64_t maximum = std::numeric_limits<std::int64_t>::max();
+    config_range range;
     std::string_view choices;      // Separated by commas. Empty allows anything.
     std::string_view broker_name;  // The broker's config that gives a topic's or a group's its default.
     bool dynamic = false;          // Whether a broker's config can change while it runs.

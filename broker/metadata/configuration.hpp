@@ -1,5 +1,6 @@
 #pragma once
 
+#include "broker/log/log_config.hpp"
 #include "broker/metadata/config_catalog.hpp"
 
 namespace ferry::broker {
@@ -37,6 +38,8 @@ public:
 
     // A topic's or a group's.
     [[nodiscard]] std::string_view text(const config_resource& resource, std::string_view name) const;
+
+    [[nodiscard]] log_config for_topic(const std::string& topic) const;
 
     // Every place that gives the config a value, the strongest first. `own` is what the resource has set.
     [[nodiscard]] std::vector<config_layer> layers(resource_kind kind, const config_definition& config,

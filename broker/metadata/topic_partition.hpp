@@ -7,6 +7,8 @@
 
 namespace ferry::broker {
 
+inline constexpr std::size_t topic_name_bytes_max = 249;
+
 inline constexpr std::string_view offsets_topic = "__consumer_offsets";
 inline constexpr std::string_view transactions_topic = "__transaction_state";
 

@@ -1,0 +1,1 @@
+ferry_library(ferry_broker_metadata PUBLIC ferry_broker_log)

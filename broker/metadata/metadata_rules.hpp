@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/io/random.hpp"
+#include "broker/metadata/configuration.hpp"
+#include "broker/metadata/metadata_record.hpp"
+
+// What a controller makes of each request: the records to append, or Kafka's refusal.
+namespace ferry::broker {
+
+inline constexpr std::int64_t producer_ids_per_block = 1000;
+// Groups need not exist to have configs, so nothing else bounds them.
+inline constexpr std::size_t configured_resources_max = 200'000;
+
+outcome<> check_topic_name(std::string_view name);
+
+// For a topic or a cluster.
+kafka::uuid random_id(random_source& random);
+
+outcome<metadata_step> plan_creation(const cluster_image& image, const configuration& configs,
+                                     const new_topic& topic, const kafka::uuid& id);
+outcome<metadata_step> plan_growth(const cluster_image& image, const configuration& configs,
+                                   const topic_growth& growth);
+outcome<metadata_step> plan_deletion(const cluster_image& image, const configuration& configs,
+                                     const kafka::uuid& id);
+outcome<metadata_step> plan_config_change(const cluster_image& image, const configuration& configs,
+                                          const config_change& change);
+
+// For the whole set that a topic would have.
+outcome<> check_topic_configs(const config_map& values);
+
+}  // namespace ferry::broker

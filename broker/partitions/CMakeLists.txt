@@ -1,0 +1,1 @@
+ferry_library(ferry_broker_partitions PUBLIC ferry_broker_metadata prometheus-cpp::core)

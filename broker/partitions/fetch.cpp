@@ -1,0 +1,195 @@
+#include "broker/partitions/fetch.hpp"
+
+#include "base/log.hpp"
+
+namespace ferry::broker {
+namespace {
+
+// One partition's part in a trip to the disk.
+struct disk_read {
+    std::size_t place = 0;  // In the request.
+    std::shared_ptr<segment_log> log;
+    read_request request;
+
+    result<> outcome;
+    shared_bytes records;
+    std::vector<aborted_transaction> aborted;
+    std::int64_t next_offset = 0;
+
+    result<> run() {
+        TRY_ASSIGN(read_result found, log->read(request));
+        TRY_ASSIGN(records, found.batches.load());
+        aborted = std::move(found.aborted);
+        next_offset = found.next_offset;
+        return {};
+    }
+};
+
+std::vector<disk_read> read_in_order(std::vector<disk_read> reads, std::size_t bytes_left) {
+    bool first = true;
+    for (disk_read& each : reads) {
+        each.request.bytes_max = std::min(each.request.bytes_max, bytes_left);
+        each.request.at_least_one_batch = first;
+        each.next_offset = each.request.offset;
+        if (first || each.request.bytes_max >= kafka::batch_header_bytes) {
+            each.outcome = each.run();
+        }
+        bytes_left -= std::min(bytes_left, each.records.size());
+        first = first && each.records.empty();
+    }
+    return reads;
+}
+
+class fetch_operation {
+public:
+    fetch_operation(event_loop& loop, const partition_set& partitions, std::span<const fetch_position> positions,
+                    const fetch_terms& terms)
+        : loop_{loop}, positions_{positions}, terms_{terms}, waiter_{loop} {
+        replicas_.reserve(positions.size());
+        for (const auto& [key, offset, bytes_max, leader_epoch, last_fetched_epoch] : positions) {
+            replicas_.push_back(terms.by_topic_id ? partitions.find(key.topic_id, key.index, leader_epoch)
+                                                  : partitions.find(key.topic, key.index, leader_epoch));
+            if (replicas_.back()) {
+                (*replicas_.back())->add_waiter(waiter_);
+            }
+        }
+    }
+
+    fetch_operation(const fetch_operation&) = delete;
+    fetch_operation& operator=(const fetch_operation&) = delete;
+
+    ~fetch_operation() {
+        for (const auto& replica : replicas_) {
+            if (replica) {
+                (*replica)->remove_waiter(waiter_);
+            }
+        }
+    }
+
+    task<std::vector<fetched_partition>> run() {
+        const instant deadline = loop_.now() + terms_.wait_max;
+        co_await read_all();
+        while (!answer_now_ && bytes_ < terms_.bytes_min && loop_.now() < deadline) {
+            while (!waiter_.look_again && bytes_ + waiter_.new_bytes < terms_.bytes_min &&
+                   co_await waiter_.woken.wait_until(deadline)) {
+            }
+            if (waiter_.look_again || waiter_.new_bytes > 0) {
+                co_await read_all();
+            }
+        }
+        count_traffic();
+        co_return std::move(answers_);
+    }
+
+private:
+    task<> read_all() {
+        waiter_.new_bytes = 0;
+        waiter_.look_again = false;
+        bytes_ = 0;
+        answer_now_ = positions_.empty();
+        answers_.assign(positions_.size(), {});
+        reads_.clear();
+        for (std::size_t place = 0; place < positions_.size(); ++place) {
+            if (const outcome<> planned = plan_read(place); !planned) {
+                refuse_partition(place, planned.error().code);
+            }
+        }
+        if (reads_.empty()) {
+            co_return;
+        }
+        reads_ = co_await run_blocking(loop_, [reads = std::move(reads_), bytes = terms_.bytes_max]() mutable {
+            return read_in_order(std::move(reads), bytes);
+        });
+        for (disk_read& each : reads_) {
+            take(each);
+        }
+    }
+
+    outcome<> plan_read(std::size_t place) {
+        TRY(replicas_[place]);
+        const partition& replica = **replicas_[place];
+        const fetch_position& position = positions_[place];
+        TRY(replica.check_serving(position.leader_epoch));
+        fetched_partition& answer = answers_[place];
+        answer.offsets = {replica.start_offset(), replica.last_stable_offset(), replica.high_watermark()};
+        if (position.offset < replica.start_offset()) {
+            return refuse(error_code::offset_out_of_range);
+        }
+
+        if (position.last_fetched_epoch >= 0) {
+            const epoch_end end = replica.epochs().end_of(position.last_fetched_epoch, replica.high_watermark());
+            if (end.epoch < 0) {
+                return refuse(error_code::offset_out_of_range);
+            }
+            if (end.epoch < position.last_fetched_epoch || end.end_offset < position.offset) {
+                answer.diverges_at = end;
+                answer_now_ = true;
+                return {};
+            }
+        }
+        if (position.offset > replica.high_watermark()) {
+            return refuse(error_code::offset_out_of_range);
+        }
+        if (const std::int64_t end = replica.readable_end(terms_.level); position.offset < end) {
+            reads_.push_back({place, replica.log(),
+                              read_request{.offset = position.offset,
+                                           .offset_end = end,
+                                           .bytes_max = static_cast<std::size_t>(std::max(position.bytes_max, 0)),
+                                           .list_aborted = terms_.level == isolation::read_committed}});
+        }
+        return {};
+    }
+
+    void take(disk_read& read) {
+        if (!read.outcome) {
+            const partition& replica = **replicas_[read.place];
+            if (const outcome<> serving = replica.check_serving(); !serving) {
+                return refuse_partition(read.place, serving.error().code);
+            }
+            if (read.outcome.error().kind == error_kind::refused) {
+                return refuse_partition(read.place, error_code::offset_out_of_range);
+            }
+            log::error("cannot read {}: {}", replica.name().text(), read.outcome.error().message);
+            return refuse_partition(read.place, error_code::kafka_storage_error);
+        }
+        bytes_ += read.records.size();
+        // A size limit or the end of a segment stopped the read, and waiting would not change that.
+        answer_now_ = answer_now_ || (bytes_ > 0 && read.next_offset < read.request.offset_end);
+        answers_[read.place].records = read.records;
+        answers_[read.place].aborted = std::move(read.aborted);
+    }
+
+    void refuse_partition(std::size_t place, error_code code) {
+        answers_[place] = {.code = code};
+        answer_now_ = true;
+    }
+
+    void count_traffic() const {
+        for (const disk_read& each : reads_) {
+            topic_traffic& traffic = (*replicas_[each.place])->topic().traffic;
+            traffic.bytes_out += each.records.size();
+            traffic.records_out += each.next_offset - each.request.offset;
+        }
+    }
+
+    event_loop& loop_;
+    std::span<const fetch_position> positions_;
+    fetch_terms terms_;
+    record_waiter waiter_;
+    std::vector<outcome<std::shared_ptr<partition>>> replicas_;
+
+    std::vector<disk_read> reads_;
+    std::vector<fetched_partition> answers_;
+    std::size_t bytes_ = 0;
+    bool answer_now_ = false;
+};
+
+}  // namespace
+
+task<std::vector<fetched_partition>> fetch(event_loop& loop, const partition_set& partitions,
+                                           std::span<const fetch_position> positions, fetch_terms terms) {
+    fetch_operation operation{loop, partitions, positions, terms};
+    co_return co_await operation.run();
+}
+
+}  // namespace ferry::broker

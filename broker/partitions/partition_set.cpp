@@ -1,0 +1,249 @@
+#include "broker/partitions/partition_set.hpp"
+
+#include "base/log.hpp"
+#include "broker/log/small_files.hpp"
+
+namespace ferry::broker {
+namespace {
+
+// Logs that are opened or closed at a time. Each waits for the disk most of its time.
+constexpr int logs_at_once = 6;
+
+std::optional<topic_partition> partition_named(const std::string& directory_name) {
+    const std::size_t dash = directory_name.rfind('-');
+    const auto index = parse_whole_number(std::string_view{directory_name}.substr(dash + 1));
+    if (dash == std::string::npos || !index || !std::in_range<std::int32_t>(*index)) {
+        return std::nullopt;
+    }
+    topic_partition found{directory_name.substr(0, dash), static_cast<std::int32_t>(*index)};
+    return found.text() == directory_name ? std::optional{std::move(found)} : std::nullopt;
+}
+
+// Nothing if the directory is that of an earlier topic with the same name.
+result<std::optional<log_summary>> open_if_of_topic(disk& files, segment_log& log, const topic_state& topic,
+                                                    std::int64_t now_ms) {
+    TRY_ASSIGN(const auto id, read_topic_id(files, log.directory()));
+    if (id && *id != topic.id) {
+        return std::nullopt;
+    }
+    TRY(log.open(topic.config, now_ms));
+    return log.summary();
+}
+
+}  // namespace
+
+partition_set::partition_set(environment& env, controller& metadata, const configuration& configs,
+                             std::string directory, std::shared_ptr<file_cache> files, space_guard& space)
+    : env_{env},
+      metadata_{metadata},
+      configs_{configs},
+      directory_{std::move(directory)},
+      files_{std::move(files)},
+      space_{space},
+      tasks_{env.loop} {}
+
+task<result<>> partition_set::open() {
+    for (const auto& [name, topic] : metadata_.image().topics) {
+        host(topic);
+    }
+    metadata_.watch([this](const image_change& change) { follow(change); });
+
+    CO_TRY_ASSIGN(const auto entries, co_await run_blocking(env_.loop, [&files = env_.files, path = directory_] {
+                      return files.list(path);
+                  }));
+    const auto names = std::make_shared<std::vector<std::string>>();
+    for (const directory_entry& entry : entries) {
+        if (entry.is_directory && partition_named(entry.name)) {
+            names->push_back(entry.name);
+        }
+    }
+    task_group recovering{env_.loop};
+    for (int i = 0; i < logs_at_once; ++i) {
+        recovering.spawn(recover_all(names));
+    }
+    co_await recovering.join();
+    co_await empty_trash();
+    co_return {};
+}
+
+task<> partition_set::recover_all(std::shared_ptr<std::vector<std::string>> names) {
+    while (!names->empty()) {
+        std::string name = std::move(names->back());
+        names->pop_back();
+        co_await recover(std::move(name));
+    }
+}
+
+task<> partition_set::recover(std::string name) {
+    const topic_partition where = partition_named(name).value();
+    const auto found = find(where.topic, where.index);
+    if (!found) {
+        co_return co_await set_aside(name);
+    }
+    partition& replica = **found;
+    auto opened = co_await run_blocking(env_.loop, [&files = env_.files, log = replica.log(), topic = replica.topic(),
+                                                    now_ms = to_millis(env_.loop.wall_now())] {
+        return open_if_of_topic(files, *log, topic, now_ms);
+    });
+    if (!opened) {
+        replica.resume(fail(opened.error()));
+    } else if (*opened) {
+        replica.resume(**std::move(opened));
+    } else {
+        co_await set_aside(name);
+    }
+}
+
+// A crash during a deletion leaves such a directory, but so does a lost metadata log. So it is not deleted.
+task<> partition_set::set_aside(std::string name) {
+    const std::string place = fmt::format("{}/stray/{}", directory_, to_millis(env_.loop.wall_now()));
+    const result<> moved = co_await run_blocking(
+        env_.loop, [&files = env_.files, from = directory_ + '/' + name, place, name]() -> result<> {
+            TRY(files.create_directories(place));
+            return files.rename(from, place + '/' + name);
+        });
+    if (moved) {
+        log::warning("{} belongs to no topic, and is now in {}. Remove it if its topic was deleted.", name, place);
+        co_return;
+    }
+    const topic_partition where = partition_named(name).value();
+    if (const auto successor = find(where.topic, where.index)) {
+        (*successor)->resume(fail(moved.error().within("a deleted topic's directory is in the way")));
+    }
+}
+
+void partition_set::follow(const image_change& change) {
+    for (const topic_info& topic : change.removed_topics) {
+        being_removed_.insert(topic.name);
+        tasks_.spawn(remove(std::move(topics_.extract(topic.name).mapped())));
+    }
+    for (const std::string& name : change.changed_topics) {
+        host(*metadata_.image().find_topic(name));
+    }
+    if (change.broker_configs_changed) {
+        for (const auto& [name, topic] : topics_) {
+            topic.state->config = configs_.for_topic(name);
+        }
+    }
+}
+
+void partition_set::host(const topic_info& topic) {
+    hosted_topic& hosted = topics_[topic.name];
+    if (!hosted.state) {
+        hosted.state = std::make_shared<topic_state>(topic.name, topic.id);
+    }
+    hosted.state->config = configs_.for_topic(topic.name);
+    for (std::int32_t index = 0; index < std::ssize(topic.partitions); ++index) {
+        if (index == std::ssize(hosted.partitions)) {
+            auto log = std::make_shared<segment_log>(
+                files_, directory_ + '/' + topic_partition{topic.name, index}.text(), topic.id);
+            hosted.partitions.push_back(
+                std::make_shared<partition>(env_.loop, space_, hosted.state, index, std::move(log)));
+            hosted.partitions.back()->hold_writes(being_removed_.contains(topic.name));
+        }
+        hosted.partitions[index]->lead(topic.partitions[index].leader_epoch);
+    }
+}
+
+task<> partition_set::remove(hosted_topic topic) {
+    const std::string name = topic.state->name;
+    std::vector<std::shared_ptr<segment_log>> logs;
+    for (const auto& replica : topic.partitions) {
+        co_await replica->close({error_code::unknown_topic_or_partition, "The topic has been deleted."});
+        logs.push_back(replica->log());
+    }
+
+    const std::string place = trash() + '/' + topic.state->id.text();
+    const result<> removed = co_await space_.run_with_reserve([&files = env_.files, logs, place]() -> result<> {
+        TRY(files.create_directories(place));
+        for (std::size_t index = 0; index < logs.size(); ++index) {
+            TRY(logs[index]->move_away(fmt::format("{}/{}", place, index)));
+        }
+        return {};
+    });
+    if (!removed) {
+        // The name stays taken, so that a new topic does not write among the old one's files.
+        log::error("the files of the deleted topic {} stay until a restart: {}", name, removed.error().message);
+        co_return;
+    }
+
+    being_removed_.erase(being_removed_.find(name));
+    if (const auto successor = topics_.find(name); successor != topics_.end()) {
+        for (const auto& replica : successor->second.partitions) {
+            replica->hold_writes(being_removed_.contains(name));
+        }
+    }
+    const result<> freed = co_await run_blocking(env_.loop, [&files = env_.files, place] { return files.remove(place); });
+    if (!freed) {
+        log::warning("{}", freed.error().message);
+    }
+}
+
+task<> partition_set::empty_trash() {
+    const result<> freed =
+        co_await run_blocking(env_.loop, [&files = env_.files, place = trash()] { return files.remove(place); });
+    if (!freed) {
+        log::warning("{}", freed.error().message);
+    }
+}
+
+task<> partition_set::close(duration time_limit) {
+    const instant deadline = env_.loop.now() + time_limit;
+    const auto left = std::make_shared<partition_list>();
+    for (const auto& [name, topic] : topics_) {
+        left->insert(left->end(), topic.partitions.begin(), topic.partitions.end());
+    }
+    for (const auto& replica : *left) {
+        replica->log()->stop_upkeep();
+        co_await replica->close({error_code::not_leader_or_follower, "The broker is stopping."});
+    }
+    for (int i = 0; i < logs_at_once; ++i) {
+        tasks_.spawn(checkpoint_all(left, deadline));
+    }
+    co_await tasks_.join();
+}
+
+task<> partition_set::checkpoint_all(std::shared_ptr<partition_list> left, instant deadline) {
+    while (!left->empty() && env_.loop.now() < deadline) {
+        const std::shared_ptr<segment_log> stored = left->back()->log();
+        left->pop_back();
+        if (!stored->needs_checkpoint()) {
+            continue;
+        }
+        if (const auto written = co_await run_blocking(env_.loop, [stored] { return stored->checkpoint(); });
+            !written) {
+            log::warning("no checkpoint for {}: {}", stored->directory(), written.error().message);
+        }
+    }
+}
+
+outcome<std::shared_ptr<partition>> partition_set::find(std::string_view topic, std::int32_t index,
+                                                        std::int32_t client_epoch) const {
+    const auto hosted = topics_.find(topic);
+    if (hosted == topics_.end() || index < 0 || index >= std::ssize(hosted->second.partitions)) {
+        return refuse(error_code::unknown_topic_or_partition);
+    }
+    TRY(hosted->second.partitions[index]->check_serving(client_epoch));
+    return hosted->second.partitions[index];
+}
+
+outcome<std::shared_ptr<partition>> partition_set::find(const kafka::uuid& topic, std::int32_t index,
+                                                        std::int32_t client_epoch) const {
+    const auto& names = metadata_.image().topic_names;
+    const auto name = names.find(topic);
+    return name == names.end() ? refuse(error_code::unknown_topic_id) : find(name->second, index, client_epoch);
+}
+
+partition_list partition_set::with_data() const {
+    partition_list found;
+    for (const auto& [name, topic] : topics_) {
+        for (const auto& replica : topic.partitions) {
+            if (replica->log()->size_bytes() > 0 && replica->check_serving()) {
+                found.push_back(replica);
+            }
+        }
+    }
+    return found;
+}
+
+}  // namespace ferry::broker

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "base/io/environment.hpp"
+#include "broker/metadata/configuration.hpp"
+#include "broker/metadata/controller.hpp"
+#include "broker/partitions/partition.hpp"
+
+namespace ferry::broker {
+
+using partition_list = std::vector<std::shared_ptr<partition>>;
+
+struct hosted_topic {
+    std::shared_ptr<topic_state> state;
+    partition_list partitions;
+};
+
+// This node's replicas, kept in step with the metadata.
+class partition_set {
+public:
+    partition_set(environment& env, controller& metadata, const configuration& configs, std::string directory,
+                  std::shared_ptr<file_cache> files, space_guard& space);
+
+    // Recovers every log in the directory. One that is damaged stays offline; the others are served.
+    task<result<>> open();
+    // Ends the writes that are under way, and writes checkpoints until the time is up. The logs that it does
+    // not reach lose nothing, but are read again at the next start.
+    task<> close(duration time_limit);
+
+    // The partition, if this node serves it to a client with that leader epoch.
+    [[nodiscard]] outcome<std::shared_ptr<partition>> find(std::string_view topic, std::int32_t index,
+                                                           std::int32_t client_epoch = -1) const;
+    // Newer requests name a topic by its id.
+    [[nodiscard]] outcome<std::shared_ptr<partition>> find(const kafka::uuid& topic, std::int32_t index,
+                                                           std::int32_t client_epoch = -1) const;
+
+    [[nodiscard]] const std::map<std::string, hosted_topic, std::less<>>& topics() const { return topics_; }
+    // Those that are served and have anything on the disk.
+    [[nodiscard]] partition_list with_data() const;
+    [[nodiscard]] const std::string& directory() const { return directory_; }
+
+private:
+    void follow(const image_change& change);
+    void host(const topic_info& topic);
+    task<> remove(hosted_topic topic);
+    task<> recover_all(std::shared_ptr<std::vector<std::string>> names);
+    task<> recover(std::string name);
+    task<> set_aside(std::string name);
+    task<> empty_trash();
+    task<> checkpoint_all(std::shared_ptr<partition_list> left, instant deadline);
+    [[nodiscard]] std::string trash() const { return directory_ + "/.trash"; }
+
+    environment& env_;
+    controller& metadata_;
+    const configuration& configs_;
+    std::string directory_;
+    std::shared_ptr<file_cache> files_;
+    space_guard& space_;
+
+    std::map<std::string, hosted_topic, std::less<>> topics_;
+    std::multiset<std::string> being_removed_;
+    task_group tasks_;
+};
+
+}  // namespace ferry::broker
