@@ -1,6 +1,10 @@
 # Each folder may use only the ones above it.
+add_subdirectory(log)
+add_subdirectory(metadata)
+add_subdirectory(partitions)
 add_subdirectory(server)
 add_subdirectory(coordination)
 add_subdirectory(groups)
 add_subdirectory(transactions)
 add_subdirectory(handlers)
+add_subdirectory(node)

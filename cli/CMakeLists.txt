@@ -6,4 +6,5 @@ target_compile_definitions(ferry PRIVATE FERRY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ferry PRIVATE
   CLI11::CLI11
   ferry_base
+  ferry_broker_node
   ferry_service)

@@ -26,6 +26,23 @@ public:
     virtual result<std::uint64_t> size() = 0;
     // Held until the file is closed. Fails with `in_use` if someone else holds it.
     virtual result<> lock() = 0;
+
+    // Brings these bytes into the system's cache, so that stream::write_file will not wait for the disk.
+    virtual result<> prefetch(std::uint64_t /*position*/, std::uint64_t /*size*/) { return {}; }
+    // The system's, or -1.
+    [[nodiscard]] virtual int descriptor() const { return -1; }
+
+    // `malformed` if the file ends first.
+    result<> read_exactly_at(std::uint64_t position, byte_span into);
+};
+
+// A part of a file. It stays readable when the file is removed or replaced.
+struct file_range {
+    std::shared_ptr<file> source;
+    std::uint64_t position = 0;
+    std::uint64_t size = 0;
+
+    [[nodiscard]] result<shared_bytes> load() const;
 };
 
 enum class open_mode : std::uint8_t { existing, create_if_missing, create_empty };

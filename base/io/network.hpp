@@ -7,6 +7,7 @@
 #include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "base/io/address.hpp"
+#include "base/io/disk.hpp"
 
 namespace ferry {
 
@@ -20,6 +21,8 @@ public:
     virtual task<result<std::size_t>> read_some(byte_span into) = 0;
     // All of the pieces, in order.
     virtual task<result<>> write(std::span<const byte_view> pieces) = 0;
+    // The pieces and then a range that was prefetched. A plain socket sends that without copying it.
+    virtual task<result<>> write_file(std::span<const byte_view> before, const file_range& range);
     [[nodiscard]] virtual address peer() const = 0;
 
     task<result<>> read_exactly(byte_span into) {

@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -94,6 +95,21 @@ public:
     }
 
     result<> lock() override { return checked("lock", ::flock(descriptor_, LOCK_EX | LOCK_NB)); }
+
+    // readahead(2) only starts the reads. Sending to nowhere waits for them, and copies nothing.
+    result<> prefetch(std::uint64_t position, std::uint64_t size) override {
+        static const int nowhere = ::open("/dev/null", O_WRONLY | O_CLOEXEC);
+        const auto end = static_cast<off_t>(position + size);
+        for (auto next = static_cast<off_t>(position); next < end;) {
+            const ssize_t count = ::sendfile(nowhere, descriptor_, &next, end - next);
+            if (count == 0 || (count < 0 && errno != EINTR)) {
+                return disk_failure("read", path_, count == 0 ? ENODATA : errno);
+            }
+        }
+        return {};
+    }
+
+    [[nodiscard]] int descriptor() const override { return descriptor_; }
 
     result<> sync_with_metadata() { return checked("sync", ::fsync(descriptor_)); }
 

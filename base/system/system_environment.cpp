@@ -89,6 +89,10 @@ environment& system_environment::env() {
     return parts_->env;
 }
 
+duration system_environment::idle_time() const {
+    return parts_->loop.idle_time();
+}
+
 void system_environment::catch_signals(std::initializer_list<int> numbers) {
     if (!parts_->signals) {
         parts_->signals.emplace(parts_->loop.io());

@@ -15,6 +15,8 @@ public:
     ~system_environment();
 
     environment& env();
+    // How long the loop has waited for something to do, in all.
+    [[nodiscard]] duration idle_time() const;
 
     // From now on these signals are kept for next_signal instead of ending the process.
     void catch_signals(std::initializer_list<int> numbers);

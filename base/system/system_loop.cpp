@@ -25,14 +25,22 @@ void system_loop::offload(callback work, callback done) {
     });
 }
 
-void system_loop::turn() {
-    if (has_ready()) {
-        io_.poll();
-    } else if (const std::optional<instant> deadline = next_deadline(); !deadline) {
+void system_loop::wait_for_event() {
+    const instant began = now();
+    if (const std::optional<instant> deadline = next_deadline(); !deadline) {
         io_.run_one();
     } else if (io_.run_one_until(*deadline) == 0) {
         // After a long pause, replies that have arrived must be seen before their time-outs.
         io_.poll();
+    }
+    idle_time_ += now() - began;
+}
+
+void system_loop::turn() {
+    if (has_ready()) {
+        io_.poll();
+    } else {
+        wait_for_event();
     }
     // A few rounds, so that a chain of wake-ups does not pay for a system call at each link.
     constexpr int rounds_max = 8;

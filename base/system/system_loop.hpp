@@ -18,11 +18,15 @@ public:
     void turn() override;
 
     boost::asio::io_context& io() { return io_; }
+    [[nodiscard]] duration idle_time() const { return idle_time_; }
 
 private:
+    void wait_for_event();
+
     boost::asio::io_context io_{1};
     boost::asio::executor_work_guard<boost::asio::io_context::executor_type> keep_running_{
         io_.get_executor()};
+    duration idle_time_{};
     blocking_pool blocking_;
 };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <boost/asio/ip/tcp.hpp>
+#include <sys/sendfile.h>
 
 #include "base/async/combinators.hpp"
 #include "base/async/cross_thread.hpp"
@@ -87,11 +88,39 @@ public:
         }
     }
 
-    task<result<>> write(std::span<const byte_view> pieces) override {
+    task<result<>> write(std::span<const byte_view> pieces) override { return write_pieces(pieces, 0); }
+
+    task<result<>> write_file(std::span<const byte_view> before, const file_range& range) override {
+        if (range.source->descriptor() < 0) {
+            co_return co_await stream::write_file(before, range);
+        }
+        CO_TRY(co_await write_pieces(before, MSG_MORE));
+        auto position = static_cast<off_t>(range.position);
+        for (std::uint64_t left = range.size; left > 0;) {
+            const ssize_t count = ::sendfile(socket_.native_handle(), range.source->descriptor(), &position, left);
+            error_code problem{count < 0 ? errno : 0, boost::system::system_category()};
+            if (count == 0) {
+                co_return fail(error_kind::io, "a file was cut while it was being sent");
+            }
+            left -= std::max<ssize_t>(count, 0);
+            if (problem == asio::error::would_block) {
+                problem = co_await until_ready(loop_, socket_, tcp::socket::wait_write);
+            }
+            if (problem && problem != asio::error::interrupted) {
+                co_return connection_failure(problem);
+            }
+        }
+        co_return {};
+    }
+
+    [[nodiscard]] address peer() const override { return peer_; }
+
+private:
+    task<result<>> write_pieces(std::span<const byte_view> pieces, int flags) {
         std::size_t written = 0;  // Of the first piece.
         while (!pieces.empty()) {
             error_code problem;
-            written += write_some(pieces, written, problem);
+            written += write_some(pieces, written, flags, problem);
             if (problem == asio::error::would_block) {
                 problem = co_await until_ready(loop_, socket_, tcp::socket::wait_write);
             }
@@ -106,17 +135,14 @@ public:
         co_return {};
     }
 
-    [[nodiscard]] address peer() const override { return peer_; }
-
-private:
-    std::size_t write_some(std::span<const byte_view> pieces, std::size_t skip, error_code& problem) {
+    std::size_t write_some(std::span<const byte_view> pieces, std::size_t skip, int flags, error_code& problem) {
         std::array<asio::const_buffer, gather_pieces_max> buffers;
         const std::size_t count = std::min(pieces.size(), buffers.size());
         for (std::size_t i = 0; i < count; ++i) {
             buffers[i] = {pieces[i].data(), pieces[i].size()};
         }
         buffers.front() += skip;
-        return socket_.write_some(std::span{buffers}.first(count), problem);
+        return socket_.send(std::span{buffers}.first(count), flags, problem);
     }
 
     event_loop& loop_;

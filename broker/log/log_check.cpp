@@ -18,7 +18,7 @@ result<bool> log_check::step() {
         TRY_ASSIGN(const auto first, current->find(next_offset_));
         position = first ? first->position : current->size();
     }
-    TRY_ASSIGN(log_slice rest, current->slice(position, current->size()));
+    TRY_ASSIGN(file_range rest, current->slice(position, current->size()));
     reading.unlock();
 
     batch_scanner batches{std::move(rest)};

@@ -104,7 +104,7 @@ result<std::int64_t> log_cleaner::learn_keys(compaction& round) const {
         if (each.end_offset <= first_dirty_) {
             continue;
         }
-        TRY_ASSIGN(log_slice all, each.files->whole());
+        TRY_ASSIGN(file_range all, each.files->whole());
         for (batch_scanner batches{std::move(all)}; batches.has_next();) {
             TRY(check_not_stopped());
             const auto batch = batches.next();
@@ -150,7 +150,7 @@ result<> log_cleaner::write_cleaned(compaction& round, std::span<const candidate
 
 result<> log_cleaner::copy_kept(compaction& round, const segment& from, segment& to) const {
     const auto aborted = from.aborted().entries();
-    TRY_ASSIGN(log_slice all, from.whole());
+    TRY_ASSIGN(file_range all, from.whole());
     for (batch_scanner batches{std::move(all)}; batches.has_next();) {
         TRY(check_not_stopped());
         const auto batch = batches.next();

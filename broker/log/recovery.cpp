@@ -98,7 +98,7 @@ private:
             last ? current.base_offset() + segment::span_max + 1 : log_.end_of(which);
         log_.end_offset = current.base_offset();
 
-        TRY_ASSIGN(log_slice unchecked, current.rewind(replay_from_));
+        TRY_ASSIGN(file_range unchecked, current.rewind(replay_from_));
         for (batch_scanner batches{std::move(unchecked)}; batches.has_next();) {
             const auto batch = batches.next();
             if (!batch) {

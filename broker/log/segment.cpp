@@ -41,7 +41,7 @@ result<bool> segment::load() {
     return has_offsets && has_times && has_aborted && within_file;
 }
 
-result<log_slice> segment::rewind(std::int64_t offset) {
+result<file_range> segment::rewind(std::int64_t offset) {
     const std::int64_t kept = offset - base_offset_;
     TRY(offsets_.keep_while([&](const index_entry& entry) { return entry.key < kept; }));
     TRY(times_.keep_while([&](const index_entry& entry) { return entry.value < kept; }));
@@ -145,16 +145,16 @@ result<located_batch> segment::last_within(const located_batch& first, std::uint
     return last;
 }
 
-result<log_slice> segment::slice_from_time(std::int64_t timestamp) const {
+result<file_range> segment::slice_from_time(std::int64_t timestamp) const {
     TRY_ASSIGN(const auto earlier,
                times_.find_last([&](const index_entry& entry) { return entry.key < timestamp; }));
     TRY_ASSIGN(const auto first, find(base_offset_ + (earlier ? earlier->value : 0)));
     return slice(first ? first->position : size_, size_);
 }
 
-result<log_slice> segment::slice(std::uint64_t position, std::uint64_t end) const {
+result<file_range> segment::slice(std::uint64_t position, std::uint64_t end) const {
     TRY_ASSIGN(auto handle, log_.open());
-    return log_slice{std::move(handle), position, end - position};
+    return file_range{std::move(handle), position, end - position};
 }
 
 result<located_batch> segment::batch_at(std::uint64_t position) const {

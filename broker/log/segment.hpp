@@ -1,6 +1,6 @@
 #pragma once
 
-#include "broker/log/log_slice.hpp"
+#include "broker/log/batch_scanner.hpp"
 #include "broker/log/sparse_index.hpp"
 #include "broker/log/transaction_index.hpp"
 
@@ -25,7 +25,7 @@ public:
     result<bool> load();
     // Forgets the batches from `offset` on, and some before, so that they can be tracked again. Gives the
     // part of the file that they are in, and leaves the files as they are.
-    result<log_slice> rewind(std::int64_t offset);
+    result<file_range> rewind(std::int64_t offset);
 
     [[nodiscard]] const std::string& path() const { return log_.path(); }
     [[nodiscard]] std::int64_t base_offset() const { return base_offset_; }
@@ -53,9 +53,9 @@ public:
     [[nodiscard]] result<located_batch> last_within(const located_batch& first, std::uint64_t position_max,
                                                     std::int64_t offset_end) const;
     // No record before this slice is as late as the timestamp.
-    [[nodiscard]] result<log_slice> slice_from_time(std::int64_t timestamp) const;
-    [[nodiscard]] result<log_slice> slice(std::uint64_t position, std::uint64_t end) const;
-    [[nodiscard]] result<log_slice> whole() const { return slice(0, size_); }
+    [[nodiscard]] result<file_range> slice_from_time(std::int64_t timestamp) const;
+    [[nodiscard]] result<file_range> slice(std::uint64_t position, std::uint64_t end) const;
+    [[nodiscard]] result<file_range> whole() const { return slice(0, size_); }
 
 private:
     [[nodiscard]] result<located_batch> batch_at(std::uint64_t position) const;

@@ -84,7 +84,7 @@ result<> segment_log::append_run(std::span<const stored_batch> run, const log_co
 
 // After a failed sync the kernel may have dropped the pages and will not say so again, so we cannot go on.
 result<> segment_log::sync_or_break(const segment& which) {
-    TRY_ASSIGN(const log_slice held_open, which.slice(0, 0));
+    TRY_ASSIGN(const file_range held_open, which.slice(0, 0));
     const result<> synced = held_open.source->sync();
     if (!synced) {
         const std::lock_guard reading{reading_};

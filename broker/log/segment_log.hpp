@@ -32,7 +32,7 @@ struct read_request {
 };
 
 struct read_result {
-    log_slice batches;  // Whole ones, from one segment.
+    file_range batches;  // Whole ones, from one segment.
     std::int64_t next_offset = 0;
     std::vector<aborted_transaction> aborted;
 };

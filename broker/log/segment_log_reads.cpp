@@ -5,7 +5,7 @@
 namespace ferry::broker {
 namespace {
 
-result<std::optional<timed_offset>> first_record_at(log_slice slice, std::int64_t timestamp,
+result<std::optional<timed_offset>> first_record_at(file_range slice, std::int64_t timestamp,
                                                     std::int64_t start_offset, kafka::record_reader& reader) {
     for (batch_scanner batches{std::move(slice)}; batches.has_next();) {
         TRY_ASSIGN(const kafka::batch_view batch, batches.next());
@@ -91,7 +91,7 @@ result<std::optional<timed_offset>> segment_log::find_by_time(std::optional<std:
         if (each->max_timestamp() < *timestamp) {
             continue;
         }
-        TRY_ASSIGN(log_slice slice, each->slice_from_time(*timestamp));
+        TRY_ASSIGN(file_range slice, each->slice_from_time(*timestamp));
         // The index is no help with records that DeleteRecords hides.
         TRY_ASSIGN(const auto start, each->find(contents_.start_offset));
         if (!start) {

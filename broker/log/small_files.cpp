@@ -23,7 +23,7 @@ result<std::optional<std::string>> read_small_file(disk& files, const std::strin
                     small_file_bytes_max);
     }
     std::string contents(size, '\0');
-    TRY(read_exactly_at(*handle, 0, {reinterpret_cast<std::uint8_t*>(contents.data()), size}));
+    TRY(handle->read_exactly_at(0, {reinterpret_cast<std::uint8_t*>(contents.data()), size}));
     return contents;
 }
 
@@ -50,15 +50,6 @@ std::optional<std::int64_t> parse_whole_number(std::string_view text) {
     std::int64_t number = 0;
     const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
     return problem == std::errc{} && end == text.end() ? std::optional{number} : std::nullopt;
-}
-
-result<> read_exactly_at(file& from, std::uint64_t position, byte_span into) {
-    TRY_ASSIGN(const std::size_t count, from.read_at(position, into));
-    if (count < into.size()) {
-        return fail(error_kind::malformed, "the file ends at byte {}, before byte {}", position + count,
-                    position + into.size());
-    }
-    return {};
 }
 
 }  // namespace ferry::broker

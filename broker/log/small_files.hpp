@@ -19,6 +19,4 @@ std::optional<std::string_view> value_on_line(std::string_view contents, std::st
 // Nothing unless all of the text is a number.
 std::optional<std::int64_t> parse_whole_number(std::string_view text);
 
-result<> read_exactly_at(file& from, std::uint64_t position, byte_span into);
-
 }  // namespace ferry::broker

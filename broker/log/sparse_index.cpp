@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "broker/log/append_big_endian.hpp"
-#include "broker/log/small_files.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -106,7 +105,7 @@ result<std::vector<index_entry>> sparse_index::read(std::size_t first, std::size
     }
     std::vector<std::uint8_t> bytes(count * entry_bytes_);
     TRY_ASSIGN(const auto handle, file_.open());
-    TRY(read_exactly_at(*handle, first * entry_bytes_, bytes));
+    TRY(handle->read_exactly_at(first * entry_bytes_, bytes));
 
     entries.reserve(count);
     const bool wide_keys = entry_bytes_ == std::to_underlying(layout::times);

@@ -33,6 +33,7 @@ std::span<const config_definition> broker_configs() {
         {"max.open.files", int32, "4096", "Segment files that are kept open. Not in Kafka.", {8}},
 
         {"offsets.topic.num.partitions", int32, "50", "Of __consumer_offsets, when it is created.", {1}},
+        {"offsets.topic.replication.factor", int32, "1", "Of __consumer_offsets, likewise.", {1, 32767}},
         {"offsets.topic.segment.bytes", int32, "104857600", "Of __consumer_offsets, when it is created.", {1024}},
         {"offsets.retention.minutes", int32, "10080", "How long an unused group's offsets are kept.", {1}},
         {"offsets.retention.check.interval.ms", int64, "600000", "How often that is checked.", {1, 86'400'000}},
@@ -46,6 +47,7 @@ std::span<const config_definition> broker_configs() {
         {"group.consumer.heartbeat.interval.ms", int32, "5000", "For members of KIP-848 groups.", {1}},
 
         {"transaction.state.log.num.partitions", int32, "50", "Of __transaction_state, when it is created.", {1}},
+        {"transaction.state.log.replication.factor", int32, "1", "Of __transaction_state, likewise.", {1, 32767}},
         {"transaction.state.log.segment.bytes", int32, "104857600", "Of __transaction_state, likewise.", {1024}},
         {"transaction.max.timeout.ms", int32, "900000", "The longest time-out that a producer may ask for.", {1}},
         {"transactional.id.expiration.ms", int32, "604800000", "How long an unused transactional id is kept.", {1}},

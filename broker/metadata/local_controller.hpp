@@ -6,6 +6,7 @@
 #include "broker/log/segment_log.hpp"
 #include "broker/log/space_guard.hpp"
 #include "broker/metadata/metadata_rules.hpp"
+#include "kafka/records/compression/codec_set.hpp"
 
 namespace ferry::broker {
 

@@ -3,6 +3,7 @@
 #include <tuple>
 #include <variant>
 
+#include "base/bytes.hpp"
 #include "broker/metadata/controller.hpp"
 
 // The steps of the metadata log. A stored record is its place in `metadata_record` and then its fields, so add

@@ -5,6 +5,11 @@
 namespace ferry::broker {
 namespace {
 
+// Records stay in their file, and go from there to the socket. But less than this is cheaper to copy, and a
+// reply may keep only so many files open.
+constexpr std::size_t sent_from_file_bytes_min = 32 * kib;
+constexpr std::size_t files_in_reply_max = 64;
+
 // One partition's part in a trip to the disk.
 struct disk_read {
     std::size_t place = 0;  // In the request.
@@ -12,13 +17,18 @@ struct disk_read {
     read_request request;
 
     result<> outcome;
-    shared_bytes records;
+    kafka::wire::record_set records;
     std::vector<aborted_transaction> aborted;
     std::int64_t next_offset = 0;
 
-    result<> run() {
+    result<> run(bool may_keep_file) {
         TRY_ASSIGN(read_result found, log->read(request));
-        TRY_ASSIGN(records, found.batches.load());
+        if (may_keep_file && found.batches.size >= sent_from_file_bytes_min) {
+            TRY(found.batches.source->prefetch(found.batches.position, found.batches.size));
+            records = kafka::wire::record_set{std::move(found.batches)};
+        } else {
+            TRY_ASSIGN(records, found.batches.load());
+        }
         aborted = std::move(found.aborted);
         next_offset = found.next_offset;
         return {};
@@ -27,15 +37,17 @@ struct disk_read {
 
 std::vector<disk_read> read_in_order(std::vector<disk_read> reads, std::size_t bytes_left) {
     bool first = true;
+    std::size_t files_kept = 0;
     for (disk_read& each : reads) {
         each.request.bytes_max = std::min(each.request.bytes_max, bytes_left);
         each.request.at_least_one_batch = first;
         each.next_offset = each.request.offset;
         if (first || each.request.bytes_max >= kafka::batch_header_bytes) {
-            each.outcome = each.run();
+            each.outcome = each.run(files_kept < files_in_reply_max);
         }
-        bytes_left -= std::min(bytes_left, each.records.size());
-        first = first && each.records.empty();
+        files_kept += each.records.in_file.source ? 1 : 0;
+        bytes_left -= std::min(bytes_left, each.records.size_on_wire());
+        first = first && each.records.size_on_wire() == 0;
     }
     return reads;
 }
@@ -152,7 +164,7 @@ private:
             log::error("cannot read {}: {}", replica.name().text(), read.outcome.error().message);
             return refuse_partition(read.place, error_code::kafka_storage_error);
         }
-        bytes_ += read.records.size();
+        bytes_ += read.records.size_on_wire();
         // A size limit or the end of a segment stopped the read, and waiting would not change that.
         answer_now_ = answer_now_ || (bytes_ > 0 && read.next_offset < read.request.offset_end);
         answers_[read.place].records = read.records;
@@ -167,7 +179,7 @@ private:
     void count_traffic() const {
         for (const disk_read& each : reads_) {
             topic_traffic& traffic = (*replicas_[each.place])->topic().traffic;
-            traffic.bytes_out += each.records.size();
+            traffic.bytes_out += each.records.size_on_wire();
             traffic.records_out += each.next_offset - each.request.offset;
         }
     }

@@ -2,19 +2,8 @@
 
 #include <algorithm>
 
-#include "broker/metadata/topic_partition.hpp"
-
 namespace ferry::broker {
-namespace {
 
-// Such a name is never kept, so that the limit on partitions also bounds memory.
-bool has_impossible_name(const session_request& request) {
-    return std::ranges::any_of(request.changed, [](const fetch_position& each) {
-        return each.key.topic.size() > topic_name_bytes_max;
-    });
-}
-
-}  // namespace
 
 outcome<session_fetch> fetch_sessions::begin(session_request request, instant now) {
     if (request.epoch == 0 || request.epoch == -1) {
@@ -35,7 +24,7 @@ outcome<session_fetch> fetch_sessions::begin(session_request request, instant no
         return refuse(error_code::fetch_session_topic_id_error);
     }
     update(known, request);
-    if (partition_count_ > partitions_max || has_impossible_name(request)) {
+    if (partition_count_ > partitions_max) {
         close(request.id);
         return refuse(error_code::fetch_session_id_not_found);
     }
@@ -67,11 +56,12 @@ std::vector<bool> fetch_sessions::finish(const session_fetch& begun, std::span<c
             continue;
         }
         const fetched_partition& answer = answers[i];
+        const bool has_records = answer.records.size_on_wire() > 0;
         std::optional<partition_offsets>& last_sent = place->second->last_sent;
-        needed[i] = !begun.incremental || !answer.records.empty() || answer.code != error_code::none ||
+        needed[i] = !begun.incremental || has_records || answer.code != error_code::none ||
                     answer.diverges_at || last_sent != answer.offsets;
         last_sent = answer.offsets;
-        if (!answer.records.empty()) {
+        if (has_records) {
             known.in_turn.splice(known.in_turn.end(), known.in_turn, place->second);
         }
     }
@@ -91,7 +81,7 @@ std::int32_t fetch_sessions::open(const session_request& request, instant now) {
         }
         close(oldest->first);
     }
-    if (!has_room() || request.changed.empty() || has_impossible_name(request)) {
+    if (!has_room() || request.changed.empty()) {
         return 0;
     }
 

@@ -3,6 +3,7 @@
 #include "broker/log/epoch_history.hpp"
 #include "broker/log/refusal.hpp"
 #include "broker/log/transaction_index.hpp"
+#include "kafka/wire/record_set.hpp"
 #include "kafka/wire/uuid.hpp"
 
 namespace ferry::broker {
@@ -37,7 +38,7 @@ struct fetched_partition {
     partition_offsets offsets;
     std::optional<epoch_end> diverges_at;  // The reader has records that this log does not.
     std::vector<aborted_transaction> aborted;
-    shared_bytes records;
+    kafka::wire::record_set records;
 };
 
 }  // namespace ferry::broker

@@ -172,7 +172,6 @@ task<> connection::handle(exchange& request) {
 }
 
 task<> connection::write_replies() {
-    std::vector<byte_view> pieces;
     while (true) {
         while (unanswered_.empty() || !unanswered_.front()->outcome) {
             co_await reply_ready_.wait();
@@ -186,10 +185,8 @@ task<> connection::write_replies() {
             co_return drop(drop_cause::handler, *oldest.close_reason);
         }
         if (!oldest.silent) {
-            pieces.clear();
-            reply->frame.append_pieces(pieces);
             writing_since_ = shared_.loop.now();
-            if (!co_await client_->write(pieces)) {
+            if (!co_await reply->frame.send(*client_)) {
                 co_return end();
             }
             writing_since_.reset();

@@ -12,6 +12,7 @@ action define_check(CLI::App& options);
 action define_status(CLI::App& options);
 action define_pause(CLI::App& options);
 action define_resume(CLI::App& options);
+action define_broker(CLI::App& options);
 
 struct command {
     const char* name;
@@ -27,6 +28,7 @@ inline std::vector<command> all_commands() {
         {"status", "Show each flow's state, lag and trouble", define_status},
         {"pause", "Stop copying a flow or a topic until it is resumed", define_pause},
         {"resume", "Go on with a paused or halted flow or topic", define_resume},
+        {"broker", "Run a Kafka-compatible broker", define_broker},
     };
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/bytes.hpp"
 #include "kafka/wire/error_code.hpp"
+#include "kafka/wire/record_set.hpp"
 #include "kafka/wire/uuid.hpp"
 
 // What the generated structs are made of.

@@ -33,7 +33,7 @@ void write_value(writer& out, const T& value) {
         out.raw(value.bytes);
     } else if constexpr (std::same_as<T, std::string>) {
         out.string(value);
-    } else if constexpr (std::same_as<T, shared_bytes>) {
+    } else if constexpr (std::derived_from<T, shared_bytes>) {
         out.bytes(value);
     } else if constexpr (is_a<T, std::vector>) {
         out.length(std::ssize(value));
@@ -116,7 +116,7 @@ bool read_value(reader& in, T& value) {
         const std::optional<std::string_view> text = in.string();
         value = text.value_or("");
         return text.has_value();
-    } else if constexpr (std::same_as<T, shared_bytes>) {
+    } else if constexpr (std::derived_from<T, shared_bytes>) {
         value = in.bytes();
     } else if constexpr (is_a<T, std::vector>) {
         const std::optional<std::size_t> count = in.list_length(sizeof(typename T::value_type));

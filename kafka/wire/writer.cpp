@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/invariant.hpp"
+
 namespace ferry::kafka::wire {
 
 // Below this, a copy costs less than one more piece in a system call.
@@ -44,13 +46,13 @@ void writer::string(std::string_view text) {
     raw(as_bytes(text));
 }
 
-void writer::bytes(const shared_bytes& content) {
-    length(static_cast<std::int64_t>(content.size()));
-    if (content.size() < splice_bytes_min) {
+void writer::bytes(const record_set& content) {
+    length(static_cast<std::int64_t>(content.size_on_wire()));
+    if (content.in_file.size == 0 && content.size() < splice_bytes_min) {
         raw(content.view());
     } else {
         splices_.push_back({own_.size(), content});
-        spliced_bytes_ += content.size();
+        spliced_bytes_ += content.size_on_wire();
     }
 }
 
@@ -58,10 +60,31 @@ void writer::finish_frame() {
     store_big_endian(own_.data(), static_cast<std::int32_t>(size() - sizeof(std::int32_t)));
 }
 
+task<result<>> writer::send(stream& to) const {
+    const byte_view own{own_};
+    std::vector<byte_view> pieces;
+    std::size_t done = 0;
+    for (const splice& next : splices_) {
+        pieces.push_back(own.subspan(done, next.after - done));
+        done = next.after;
+        if (next.content.in_file.size == 0) {
+            pieces.push_back(next.content.view());
+        } else {
+            CO_TRY(co_await to.write_file(pieces, next.content.in_file));
+            pieces.clear();
+        }
+    }
+    if (done < own.size()) {
+        pieces.push_back(own.subspan(done));
+    }
+    co_return co_await to.write(pieces);
+}
+
 void writer::append_pieces(std::vector<byte_view>& pieces) const {
     const byte_view own{own_};
     std::size_t done = 0;
     for (const splice& next : splices_) {
+        INVARIANT(next.content.in_file.size == 0, "records in a file can only be sent");
         pieces.push_back(own.subspan(done, next.after - done));
         pieces.push_back(next.content.view());
         done = next.after;

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <vector>
 
+#include "base/io/network.hpp"
 #include "kafka/wire/message.hpp"
 
 namespace ferry::kafka::wire {
@@ -30,20 +31,21 @@ public:
     void null_string();
     // Cut at Kafka's limit of 32,767 bytes.
     void string(std::string_view text);
-    void bytes(const shared_bytes& content);
+    void bytes(const record_set& content);
 
     // Fills in the first four bytes with the size of the rest.
     void finish_frame();
 
     [[nodiscard]] std::size_t size() const { return own_.size() + spliced_bytes_; }
-    // Valid for as long as the writer is unchanged.
+    [[nodiscard]] task<result<>> send(stream& to) const;
+    // These two are for messages without records in a file. Pieces last while the writer is unchanged.
     void append_pieces(std::vector<byte_view>& pieces) const;
     [[nodiscard]] shared_bytes flatten() const;
 
 private:
     struct splice {
         std::size_t after;  // This many of our own bytes.
-        shared_bytes content;
+        record_set content;
     };
 
     std::int16_t version_;

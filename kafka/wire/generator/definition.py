@@ -16,6 +16,7 @@ PRIMITIVES = {
     "error": "kafka::error_code",
     "string": "std::string",
     "bytes": "shared_bytes",
+    "records": "record_set",
 }
 FIELD_OPTIONS = {"since", "until", "null_since", "tag", "default"}
 

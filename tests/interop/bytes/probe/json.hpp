@@ -23,7 +23,7 @@ std::string to_json(const T& value) {
         return fmt::format(R"("{}")", value);
     } else if constexpr (std::same_as<T, kafka::uuid>) {
         return to_json(value.text());
-    } else if constexpr (std::same_as<T, shared_bytes>) {
+    } else if constexpr (std::derived_from<T, shared_bytes>) {
         return to_json(value.view());
     } else if constexpr (requires { value.has_value(); }) {
         return value ? to_json(*value) : "null";

@@ -8,21 +8,12 @@
 
 namespace ferry::broker {
 
-// A part of a segment that starts with a batch. It stays readable when the segment is deleted or replaced.
-struct log_slice {
-    std::shared_ptr<file> source;
-    std::uint64_t position = 0;
-    std::uint64_t size = 0;
-
-    [[nodiscard]] result<shared_bytes> load() const;
-};
-
-// Reads a slice batch by batch, holding little more than one at a time.
+// Reads a slice of a segment batch by batch, holding little more than one at a time.
 //   for (batch_scanner batches{slice}; batches.has_next();) {
 //       TRY_ASSIGN(const kafka::batch_view batch, batches.next());
 class batch_scanner {
 public:
-    explicit batch_scanner(log_slice slice)
+    explicit batch_scanner(file_range slice)
         : source_{std::move(slice.source)}, position_{slice.position}, end_{slice.position + slice.size} {}
 
     [[nodiscard]] bool has_next() const { return position_ < end_; }

@@ -1,8 +1,7 @@
-#include "broker/log/log_slice.hpp"
+#include "broker/log/batch_scanner.hpp"
 
 #include <algorithm>
 
-#include "broker/log/small_files.hpp"
 #include "kafka/records/batch_layout.hpp"
 
 namespace ferry::broker {
@@ -11,15 +10,6 @@ namespace {
 constexpr std::size_t scan_step_bytes = 256 * kib;
 
 }  // namespace
-
-result<shared_bytes> log_slice::load() const {
-    if (size == 0) {
-        return shared_bytes{};
-    }
-    shared_bytes bytes = shared_bytes::allocate(size);
-    TRY(read_exactly_at(*source, position, bytes.writable()));
-    return bytes;
-}
 
 result<kafka::batch_view> batch_scanner::next() {
     TRY_ASSIGN(const kafka::batch_view batch, peek());
@@ -85,7 +75,7 @@ result<> batch_scanner::buffer_at_least(std::size_t count) {
     }
     const byte_span filled = buffer_.writable().first(wanted);
     ahead_ = {};
-    TRY(read_exactly_at(*source_, position_, filled));
+    TRY(source_->read_exactly_at(position_, filled));
     ahead_ = filled;
     return {};
 }

@@ -1,0 +1,40 @@
+#include "broker/handlers/topic_services.hpp"
+#include "broker/handlers/repeats.hpp"
+#include "kafka/wire/create_partitions.hpp"
+
+namespace ferry::broker {
+namespace {
+
+topic_growth to_growth(const wire::create_partitions::request_topic& asked, bool validate_only) {
+    topic_growth growth{.name = asked.name, .partitions = asked.count, .validate_only = validate_only};
+    if (asked.assignments) {
+        growth.assignments.emplace();
+        for (const auto& assignment : *asked.assignments) {
+            growth.assignments->push_back(assignment.broker_ids);
+        }
+    }
+    return growth;
+}
+
+task<wire::create_partitions::response> handle_create_partitions(topic_services& node, request_context& /*context*/, const wire::create_partitions::request& request) {
+    const auto repeated = repeated_keys(request.topics, &wire::create_partitions::request_topic::name);
+    wire::create_partitions::response reply;
+    for (const std::string& name : repeated) {
+        reply.results.push_back({name, error_code::invalid_request, "Duplicate topic name."});
+    }
+    for (const auto& asked : request.topics) {
+        if (!repeated.contains(asked.name)) {
+            const outcome<> grown = co_await node.cluster.grow_topic(to_growth(asked, request.validate_only));
+            put_outcome(reply.results.emplace_back(asked.name), grown);
+        }
+    }
+    co_return reply;
+}
+
+}  // namespace
+
+void serve_create_partitions(handler_registry& handlers, topic_services& node) {
+    handlers.add({.oldest = 0, .newest = 3}, node, handle_create_partitions);
+}
+
+}  // namespace ferry::broker

@@ -1,0 +1,42 @@
+#include "broker/handlers/topic_services.hpp"
+#include "kafka/wire/delete_records.hpp"
+
+namespace ferry::broker {
+namespace {
+
+// Gives the log's start.
+task<outcome<std::int64_t>> delete_records_of(topic_services& node, const std::string& topic, const wire::delete_records::request_partition& asked) {
+    CO_TRY_ASSIGN(const auto replica, node.partitions.find(topic, asked.partition_index));
+    if (is_internal_topic(topic)) {
+        co_return refuse(error_code::invalid_topic_exception);
+    }
+    if (const log_config& config = replica->topic().config; config.compact && !config.delete_old) {
+        co_return refuse(error_code::policy_violation);
+    }
+    const std::int64_t offset = asked.offset == -1 ? replica->high_watermark() : asked.offset;
+    if (offset < 0 || offset > replica->high_watermark()) {
+        co_return refuse(error_code::offset_out_of_range);
+    }
+    CO_TRY(co_await replica->delete_before(offset));
+    co_return replica->start_offset();
+}
+
+task<wire::delete_records::response> handle_delete_records(topic_services& node, request_context& /*context*/, const wire::delete_records::request& request) {
+    wire::delete_records::response reply;
+    for (const auto& topic : request.topics) {
+        auto& answered = reply.topics.emplace_back(topic.name);
+        for (const auto& asked : topic.partitions) {
+            const outcome<std::int64_t> start = co_await delete_records_of(node, topic.name, asked);
+            answered.partitions.push_back({asked.partition_index, start.value_or(-1), code_of(start)});
+        }
+    }
+    co_return reply;
+}
+
+}  // namespace
+
+void serve_delete_records(handler_registry& handlers, topic_services& node) {
+    handlers.add({.oldest = 0, .newest = 2}, node, handle_delete_records);
+}
+
+}  // namespace ferry::broker

@@ -1,0 +1,55 @@
+#include "broker/handlers/topic_services.hpp"
+#include "broker/handlers/repeats.hpp"
+#include "kafka/wire/delete_topics.hpp"
+
+namespace ferry::broker {
+namespace {
+
+// Fills in whichever of the name and the id the request left out.
+task<outcome<>> delete_one_topic(topic_services& node, wire::delete_topics::response_topic& topic) {
+    if (topic.name.has_value() == topic.topic_id.known()) {
+        co_return refuse(error_code::invalid_request, "A topic must be given by either its name or its id.");
+    }
+    const cluster_image& image = node.cluster.image();
+    const topic_info* found = topic.name ? image.find_topic(*topic.name) : image.find_topic(topic.topic_id);
+    const error_code if_missing = topic.name ? error_code::unknown_topic_or_partition : error_code::unknown_topic_id;
+    if (found == nullptr) {
+        co_return refuse(if_missing);
+    }
+    topic.name = found->name;
+    topic.topic_id = found->id;
+    const outcome<> deleted = co_await node.cluster.delete_topic(topic.topic_id);
+    co_return code_of(deleted) == error_code::unknown_topic_id ? refuse(if_missing) : deleted;
+}
+
+task<wire::delete_topics::response> handle_delete_topics(topic_services& node, request_context& /*context*/, const wire::delete_topics::request& request) {
+    std::vector<std::pair<std::optional<std::string>, kafka::uuid>> asked;
+    asked.reserve(request.topics.size() + request.topic_names.size());
+    for (const auto& topic : request.topics) {
+        asked.emplace_back(topic.name, topic.topic_id);
+    }
+    for (const std::string& name : request.topic_names) {
+        asked.emplace_back(name, kafka::uuid{});
+    }
+
+    const auto repeated = repeated_keys(asked, std::identity{});
+    wire::delete_topics::response reply;
+    for (const auto& [name, id] : repeated) {
+        reply.responses.push_back({name, id, error_code::invalid_request, "Duplicate topic."});
+    }
+    for (const auto& topic : asked) {
+        if (!repeated.contains(topic)) {
+            auto& answered = reply.responses.emplace_back(topic.first, topic.second);
+            put_outcome(answered, co_await delete_one_topic(node, answered));
+        }
+    }
+    co_return reply;
+}
+
+}  // namespace
+
+void serve_delete_topics(handler_registry& handlers, topic_services& node) {
+    handlers.add({.oldest = 1, .newest = 6}, node, handle_delete_topics);
+}
+
+}  // namespace ferry::broker
