@@ -1,8 +1,9 @@
 #pragma once
 
+#include "base/io/environment.hpp"
 #include "broker/partitions/batch_validator.hpp"
 #include "broker/partitions/fetch_sessions.hpp"
-#include "broker/partitions/partition_set.hpp"
+#include "broker/partitions/local_partitions.hpp"
 #include "broker/partitions/transaction_gate.hpp"
 #include "broker/server/handler_registry.hpp"
 
@@ -15,7 +16,7 @@ struct topic_services {
     environment& env;
     controller& cluster;
     const configuration& configs;
-    partition_set& partitions;
+    local_partitions& partitions;
     transaction_gate& transactions;
 
     batch_validator validator{static_cast<std::size_t>(configs.number("max.decompressed.bytes"))};

@@ -13,30 +13,32 @@ constexpr kafka::uuid metadata_log_id{{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
 
 }  // namespace
 
-local_controller::local_controller(environment& env, const data_directory& directory,
+local_controller::local_controller(event_loop& loop, random_source& random, const data_directory& directory,
                                    std::shared_ptr<file_cache> files, space_guard& space, broker_info self,
                                    config_map start_up_configs)
-    : env_{env},
+    : loop_{loop},
+      random_{random},
+      files_{files->files()},
       space_{space},
       log_{std::make_shared<segment_log>(std::move(files), fmt::format("{}/{}", directory.path(), directory_name),
                                          metadata_log_id)},
       configs_{image_, self.id, std::move(start_up_configs)},
-      decided_{env.loop},
-      deciding_{env.loop} {
+      decided_{loop},
+      deciding_{loop} {
     image_.cluster_id = directory.identity().cluster_id;
     image_.controller_id = self.id;
     image_.brokers[image_.controller_id] = std::move(self);
 }
 
 task<result<>> local_controller::start() {
-    const std::int64_t now_ms = to_millis(env_.loop.wall_now());
-    CO_TRY_ASSIGN(end_offset_, co_await run_blocking(env_.loop, [log = log_, &files = env_.files,
+    const std::int64_t now_ms = to_millis(loop_.wall_now());
+    CO_TRY_ASSIGN(end_offset_, co_await run_blocking(loop_, [log = log_, &files = files_,
                                                                  now_ms]() -> result<std::int64_t> {
                       TRY(files.create_directories(log->directory()));
                       TRY(log->open({}, now_ms));
                       return log->summary().end_offset;
                   }));
-    CO_TRY(co_await replay_log(env_.loop, log_, 0, end_offset_,
+    CO_TRY(co_await replay_log(loop_, log_, 0, end_offset_,
                                [this](const kafka::batch_view& batch) { return replay(batch); }));
 
     if (!image_.topics.empty()) {
@@ -67,7 +69,7 @@ void local_controller::watch(std::function<void(const image_change&)> watcher) {
 }
 
 task<outcome<created_topic>> local_controller::create_topic(new_topic topic) {
-    const kafka::uuid id = random_id(env_.random);
+    const kafka::uuid id = random_id(random_);
     CO_TRY_ASSIGN(const metadata_step step,
                   co_await propose([this, topic, id] { return plan_creation(image_, configs_, topic, id); },
                                    topic.validate_only));
@@ -127,7 +129,7 @@ task<> local_controller::decide_proposals() {
 }
 
 task<outcome<>> local_controller::commit(const metadata_step& step) {
-    const std::int64_t now_ms = to_millis(env_.loop.wall_now());
+    const std::int64_t now_ms = to_millis(loop_.wall_now());
     kafka::batch_builder builder{codecs_};
     builder.begin({.base_offset = end_offset_, .leader_epoch = 0});
     for (const metadata_record& record : step) {

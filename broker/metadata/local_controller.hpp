@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "base/io/environment.hpp"
 #include "broker/log/segment_log.hpp"
 #include "broker/log/space_guard.hpp"
 #include "broker/metadata/metadata_rules.hpp"
@@ -15,7 +14,7 @@ class local_controller final : public controller {
 public:
     static constexpr std::string_view directory_name = "metadata";
 
-    local_controller(environment& env, const data_directory& directory, std::shared_ptr<file_cache> files,
+    local_controller(event_loop& loop, random_source& random, const data_directory& directory, std::shared_ptr<file_cache> files,
                      space_guard& space, broker_info self, config_map start_up_configs);
 
     // Replays the log. Call it first.
@@ -46,7 +45,9 @@ private:
     task<outcome<>> commit(const metadata_step& step);
     result<> replay(const kafka::batch_view& batch);
 
-    environment& env_;
+    event_loop& loop_;
+    random_source& random_;
+    disk& files_;
     space_guard& space_;
     std::shared_ptr<segment_log> log_;
     std::int64_t end_offset_ = 0;

@@ -67,7 +67,7 @@ struct node::parts {
     std::shared_ptr<data_directory> directory;
     std::optional<space_guard> space;
     std::optional<local_controller> cluster;
-    std::optional<partition_set> partitions;
+    std::optional<local_partitions> partitions;
     std::optional<log_upkeep> upkeep;
     std::optional<partition_storage> storage;
     std::optional<coordinators> coordination;
@@ -102,9 +102,9 @@ task<result<>> node::parts::open_storage(const node_settings& settings) {
     const auto files = std::make_shared<file_cache>(env.files, open_max);
 
     space.emplace(env.loop, directory);
-    cluster.emplace(env, *directory, files, *space, std::move(self), std::move(configs));
+    cluster.emplace(env.loop, env.random, *directory, files, *space, std::move(self), std::move(configs));
     CO_TRY(co_await cluster->start());
-    partitions.emplace(env, *cluster, cluster->configs(), directory->path(), files, *space);
+    partitions.emplace(env.loop, *cluster, cluster->configs(), directory->path(), files, *space);
     CO_TRY(co_await partitions->open());
     upkeep.emplace(env.loop, *partitions, cluster->configs(), *space);
     co_return {};

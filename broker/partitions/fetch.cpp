@@ -54,7 +54,7 @@ std::vector<disk_read> read_in_order(std::vector<disk_read> reads, std::size_t b
 
 class fetch_operation {
 public:
-    fetch_operation(event_loop& loop, const partition_set& partitions, std::span<const fetch_position> positions,
+    fetch_operation(event_loop& loop, const local_partitions& partitions, std::span<const fetch_position> positions,
                     const fetch_terms& terms)
         : loop_{loop}, positions_{positions}, terms_{terms}, waiter_{loop} {
         replicas_.reserve(positions.size());
@@ -198,7 +198,7 @@ private:
 
 }  // namespace
 
-task<std::vector<fetched_partition>> fetch(event_loop& loop, const partition_set& partitions,
+task<std::vector<fetched_partition>> fetch(event_loop& loop, const local_partitions& partitions,
                                            std::span<const fetch_position> positions, fetch_terms terms) {
     fetch_operation operation{loop, partitions, positions, terms};
     co_return co_await operation.run();

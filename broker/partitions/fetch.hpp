@@ -1,7 +1,7 @@
 #pragma once
 
 #include "broker/partitions/fetch_types.hpp"
-#include "broker/partitions/partition_set.hpp"
+#include "broker/partitions/local_partitions.hpp"
 
 namespace ferry::broker {
 
@@ -15,7 +15,7 @@ struct fetch_terms {
 
 // Reads the partitions in order, after waiting until there is enough, an error, or no more time. The answers
 // are in the same order. It can be cancelled at any point.
-task<std::vector<fetched_partition>> fetch(event_loop& loop, const partition_set& partitions,
+task<std::vector<fetched_partition>> fetch(event_loop& loop, const local_partitions& partitions,
                                            std::span<const fetch_position> positions, fetch_terms terms);
 
 }  // namespace ferry::broker

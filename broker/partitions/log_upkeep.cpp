@@ -16,7 +16,7 @@ struct retention_check {
 
 }  // namespace
 
-log_upkeep::log_upkeep(event_loop& loop, partition_set& partitions, const configuration& configs,
+log_upkeep::log_upkeep(event_loop& loop, local_partitions& partitions, const configuration& configs,
                        space_guard& space)
     : loop_{loop}, partitions_{partitions}, configs_{configs}, space_{space}, tasks_{loop} {
     const auto every = [&configs](std::string_view name) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "broker/partitions/partition_set.hpp"
+#include "broker/partitions/local_partitions.hpp"
 
 namespace ferry::broker {
 
@@ -13,7 +13,7 @@ public:
     // After each log_check::step_bytes, so the check reads at most 80 MiB a second.
     static constexpr duration check_pause = 100ms;
 
-    log_upkeep(event_loop& loop, partition_set& partitions, const configuration& configs, space_guard& space);
+    log_upkeep(event_loop& loop, local_partitions& partitions, const configuration& configs, space_guard& space);
 
     // The partitions in which damage was found while they were served.
     [[nodiscard]] const std::set<topic_partition>& damaged() const { return damaged_; }
@@ -31,7 +31,7 @@ private:
     [[nodiscard]] std::int64_t now_ms() const { return to_millis(loop_.wall_now()); }
 
     event_loop& loop_;
-    partition_set& partitions_;
+    local_partitions& partitions_;
     const configuration& configs_;
     space_guard& space_;
     std::set<topic_partition> damaged_;

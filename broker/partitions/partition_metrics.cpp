@@ -13,7 +13,7 @@ void add_sample(MetricFamily& family, Number value, std::vector<prometheus::Clie
     (family.type == MetricType::Counter ? sample.counter.value : sample.gauge.value) = static_cast<double>(value);
 }
 
-MetricFamily traffic_family(const partition_set& partitions, std::string name, std::string help,
+MetricFamily traffic_family(const local_partitions& partitions, std::string name, std::string help,
                             std::uint64_t topic_traffic::*count) {
     MetricFamily family{std::move(name), std::move(help), MetricType::Counter};
     for (const auto& [topic_name, topic] : partitions.topics()) {
@@ -30,7 +30,7 @@ MetricFamily single_gauge(std::string name, std::string help, std::size_t value)
 
 }  // namespace
 
-std::vector<MetricFamily> partition_metrics(const partition_set& partitions, const log_upkeep& upkeep,
+std::vector<MetricFamily> partition_metrics(const local_partitions& partitions, const log_upkeep& upkeep,
                                             const space_guard& space) {
     MetricFamily sizes{"ferry_broker_log_size_bytes", "A partition's segments on disk.", MetricType::Gauge};
     std::size_t offline = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "broker/partitions/coordinator_storage.hpp"
-#include "broker/partitions/partition_set.hpp"
+#include "broker/partitions/local_partitions.hpp"
 #include "kafka/records/compression/codec_set.hpp"
 
 namespace ferry::broker {
@@ -9,7 +9,7 @@ namespace ferry::broker {
 // Coordinators' storage in this node's own partitions.
 class partition_storage final : public coordinator_storage {
 public:
-    partition_storage(event_loop& loop, partition_set& partitions) : loop_{loop}, partitions_{partitions} {}
+    partition_storage(event_loop& loop, local_partitions& partitions) : loop_{loop}, partitions_{partitions} {}
 
     [[nodiscard]] std::optional<std::int32_t> leader_epoch(const topic_partition& where) const override;
     task<outcome<std::int64_t>> append(const topic_partition& where, std::span<const state_record> records,
@@ -21,7 +21,7 @@ public:
 
 private:
     event_loop& loop_;
-    partition_set& partitions_;
+    local_partitions& partitions_;
     kafka::codec_set codecs_;
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/io/environment.hpp"
 #include "broker/metadata/configuration.hpp"
 #include "broker/metadata/controller.hpp"
 #include "broker/partitions/partition.hpp"
@@ -15,9 +14,9 @@ struct hosted_topic {
 };
 
 // This node's replicas, kept in step with the metadata.
-class partition_set {
+class local_partitions {
 public:
-    partition_set(environment& env, controller& metadata, const configuration& configs, std::string directory,
+    local_partitions(event_loop& loop, controller& metadata, const configuration& configs, std::string directory,
                   std::shared_ptr<file_cache> files, space_guard& space);
 
     // Recovers every log in the directory. One that is damaged stays offline; the others are served.
@@ -49,7 +48,7 @@ private:
     task<> checkpoint_all(std::shared_ptr<partition_list> left, instant deadline);
     [[nodiscard]] std::string trash() const { return directory_ + "/.trash"; }
 
-    environment& env_;
+    event_loop& loop_;
     controller& metadata_;
     const configuration& configs_;
     std::string directory_;

@@ -1,4 +1,4 @@
-#include "broker/partitions/partition_set.hpp"
+#include "broker/partitions/local_partitions.hpp"
 
 #include "base/log.hpp"
 #include "broker/log/small_files.hpp"
@@ -32,23 +32,23 @@ result<std::optional<log_summary>> open_if_of_topic(disk& files, segment_log& lo
 
 }  // namespace
 
-partition_set::partition_set(environment& env, controller& metadata, const configuration& configs,
+local_partitions::local_partitions(event_loop& loop, controller& metadata, const configuration& configs,
                              std::string directory, std::shared_ptr<file_cache> files, space_guard& space)
-    : env_{env},
+    : loop_{loop},
       metadata_{metadata},
       configs_{configs},
       directory_{std::move(directory)},
       files_{std::move(files)},
       space_{space},
-      tasks_{env.loop} {}
+      tasks_{loop} {}
 
-task<result<>> partition_set::open() {
+task<result<>> local_partitions::open() {
     for (const auto& [name, topic] : metadata_.image().topics) {
         host(topic);
     }
     metadata_.watch([this](const image_change& change) { follow(change); });
 
-    CO_TRY_ASSIGN(const auto entries, co_await run_blocking(env_.loop, [&files = env_.files, path = directory_] {
+    CO_TRY_ASSIGN(const auto entries, co_await run_blocking(loop_, [&files = files_->files(), path = directory_] {
                       return files.list(path);
                   }));
     const auto names = std::make_shared<std::vector<std::string>>();
@@ -57,7 +57,7 @@ task<result<>> partition_set::open() {
             names->push_back(entry.name);
         }
     }
-    task_group recovering{env_.loop};
+    task_group recovering{loop_};
     for (int i = 0; i < logs_at_once; ++i) {
         recovering.spawn(recover_all(names));
     }
@@ -66,7 +66,7 @@ task<result<>> partition_set::open() {
     co_return {};
 }
 
-task<> partition_set::recover_all(std::shared_ptr<std::vector<std::string>> names) {
+task<> local_partitions::recover_all(std::shared_ptr<std::vector<std::string>> names) {
     while (!names->empty()) {
         std::string name = std::move(names->back());
         names->pop_back();
@@ -74,15 +74,15 @@ task<> partition_set::recover_all(std::shared_ptr<std::vector<std::string>> name
     }
 }
 
-task<> partition_set::recover(std::string name) {
+task<> local_partitions::recover(std::string name) {
     const topic_partition where = partition_named(name).value();
     const auto found = find(where.topic, where.index);
     if (!found) {
         co_return co_await set_aside(name);
     }
     partition& replica = **found;
-    auto opened = co_await run_blocking(env_.loop, [&files = env_.files, log = replica.log(), topic = replica.topic(),
-                                                    now_ms = to_millis(env_.loop.wall_now())] {
+    auto opened = co_await run_blocking(loop_, [&files = files_->files(), log = replica.log(), topic = replica.topic(),
+                                                    now_ms = to_millis(loop_.wall_now())] {
         return open_if_of_topic(files, *log, topic, now_ms);
     });
     if (!opened) {
@@ -95,10 +95,10 @@ task<> partition_set::recover(std::string name) {
 }
 
 // A crash during a deletion leaves such a directory, but so does a lost metadata log. So it is not deleted.
-task<> partition_set::set_aside(std::string name) {
-    const std::string place = fmt::format("{}/stray/{}", directory_, to_millis(env_.loop.wall_now()));
+task<> local_partitions::set_aside(std::string name) {
+    const std::string place = fmt::format("{}/stray/{}", directory_, to_millis(loop_.wall_now()));
     const result<> moved = co_await run_blocking(
-        env_.loop, [&files = env_.files, from = directory_ + '/' + name, place, name]() -> result<> {
+        loop_, [&files = files_->files(), from = directory_ + '/' + name, place, name]() -> result<> {
             TRY(files.create_directories(place));
             return files.rename(from, place + '/' + name);
         });
@@ -112,7 +112,7 @@ task<> partition_set::set_aside(std::string name) {
     }
 }
 
-void partition_set::follow(const image_change& change) {
+void local_partitions::follow(const image_change& change) {
     for (const topic_info& topic : change.removed_topics) {
         being_removed_.insert(topic.name);
         tasks_.spawn(remove(std::move(topics_.extract(topic.name).mapped())));
@@ -127,7 +127,7 @@ void partition_set::follow(const image_change& change) {
     }
 }
 
-void partition_set::host(const topic_info& topic) {
+void local_partitions::host(const topic_info& topic) {
     hosted_topic& hosted = topics_[topic.name];
     if (!hosted.state) {
         hosted.state = std::make_shared<topic_state>(topic.name, topic.id);
@@ -138,14 +138,14 @@ void partition_set::host(const topic_info& topic) {
             auto log = std::make_shared<segment_log>(
                 files_, directory_ + '/' + topic_partition{topic.name, index}.text(), topic.id);
             hosted.partitions.push_back(
-                std::make_shared<partition>(env_.loop, space_, hosted.state, index, std::move(log)));
+                std::make_shared<partition>(loop_, space_, hosted.state, index, std::move(log)));
             hosted.partitions.back()->hold_writes(being_removed_.contains(topic.name));
         }
         hosted.partitions[index]->lead(topic.partitions[index].leader_epoch);
     }
 }
 
-task<> partition_set::remove(hosted_topic topic) {
+task<> local_partitions::remove(hosted_topic topic) {
     const std::string name = topic.state->name;
     std::vector<std::shared_ptr<segment_log>> logs;
     for (const auto& replica : topic.partitions) {
@@ -154,7 +154,7 @@ task<> partition_set::remove(hosted_topic topic) {
     }
 
     const std::string place = trash() + '/' + topic.state->id.text();
-    const result<> removed = co_await space_.run_with_reserve([&files = env_.files, logs, place]() -> result<> {
+    const result<> removed = co_await space_.run_with_reserve([&files = files_->files(), logs, place]() -> result<> {
         TRY(files.create_directories(place));
         for (std::size_t index = 0; index < logs.size(); ++index) {
             TRY(logs[index]->move_away(fmt::format("{}/{}", place, index)));
@@ -173,22 +173,22 @@ task<> partition_set::remove(hosted_topic topic) {
             replica->hold_writes(being_removed_.contains(name));
         }
     }
-    const result<> freed = co_await run_blocking(env_.loop, [&files = env_.files, place] { return files.remove(place); });
+    const result<> freed = co_await run_blocking(loop_, [&files = files_->files(), place] { return files.remove(place); });
     if (!freed) {
         log::warning("{}", freed.error().message);
     }
 }
 
-task<> partition_set::empty_trash() {
+task<> local_partitions::empty_trash() {
     const result<> freed =
-        co_await run_blocking(env_.loop, [&files = env_.files, place = trash()] { return files.remove(place); });
+        co_await run_blocking(loop_, [&files = files_->files(), place = trash()] { return files.remove(place); });
     if (!freed) {
         log::warning("{}", freed.error().message);
     }
 }
 
-task<> partition_set::close(duration time_limit) {
-    const instant deadline = env_.loop.now() + time_limit;
+task<> local_partitions::close(duration time_limit) {
+    const instant deadline = loop_.now() + time_limit;
     const auto left = std::make_shared<partition_list>();
     for (const auto& [name, topic] : topics_) {
         left->insert(left->end(), topic.partitions.begin(), topic.partitions.end());
@@ -203,21 +203,21 @@ task<> partition_set::close(duration time_limit) {
     co_await tasks_.join();
 }
 
-task<> partition_set::checkpoint_all(std::shared_ptr<partition_list> left, instant deadline) {
-    while (!left->empty() && env_.loop.now() < deadline) {
+task<> local_partitions::checkpoint_all(std::shared_ptr<partition_list> left, instant deadline) {
+    while (!left->empty() && loop_.now() < deadline) {
         const std::shared_ptr<segment_log> stored = left->back()->log();
         left->pop_back();
         if (!stored->needs_checkpoint()) {
             continue;
         }
-        if (const auto written = co_await run_blocking(env_.loop, [stored] { return stored->checkpoint(); });
+        if (const auto written = co_await run_blocking(loop_, [stored] { return stored->checkpoint(); });
             !written) {
             log::warning("no checkpoint for {}: {}", stored->directory(), written.error().message);
         }
     }
 }
 
-outcome<std::shared_ptr<partition>> partition_set::find(std::string_view topic, std::int32_t index,
+outcome<std::shared_ptr<partition>> local_partitions::find(std::string_view topic, std::int32_t index,
                                                         std::int32_t client_epoch) const {
     const auto hosted = topics_.find(topic);
     if (hosted == topics_.end() || index < 0 || index >= std::ssize(hosted->second.partitions)) {
@@ -227,14 +227,14 @@ outcome<std::shared_ptr<partition>> partition_set::find(std::string_view topic, 
     return hosted->second.partitions[index];
 }
 
-outcome<std::shared_ptr<partition>> partition_set::find(const kafka::uuid& topic, std::int32_t index,
+outcome<std::shared_ptr<partition>> local_partitions::find(const kafka::uuid& topic, std::int32_t index,
                                                         std::int32_t client_epoch) const {
     const auto& names = metadata_.image().topic_names;
     const auto name = names.find(topic);
     return name == names.end() ? refuse(error_code::unknown_topic_id) : find(name->second, index, client_epoch);
 }
 
-partition_list partition_set::with_data() const {
+partition_list local_partitions::with_data() const {
     partition_list found;
     for (const auto& [name, topic] : topics_) {
         for (const auto& replica : topic.partitions) {

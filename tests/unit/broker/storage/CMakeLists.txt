@@ -1,0 +1,1 @@
+ferry_test(broker_storage_test ferry_broker_partitions)
