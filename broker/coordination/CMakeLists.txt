@@ -1,1 +1,1 @@
-ferry_library(ferry_broker_coordination PUBLIC ferry_records ferry_wire)
+ferry_library(ferry_broker_coordination PUBLIC ferry_broker_metadata ferry_records ferry_wire)
