@@ -1,12 +1,13 @@
 """Waiting for conditions. Deadlines are generous: they only decide how soon a failure is reported."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
 
-DEADLINE_SECONDS = 90.0
+DEADLINE_SECONDS = float(os.environ.get("FERRY_TEST_DEADLINE", "90"))
 
 
 def wait_for(
