@@ -1,0 +1,1 @@
+ferry_test(checkpoint_test ferry_checkpoint)

@@ -1,0 +1,1 @@
+ferry_test(client_test ferry_client)

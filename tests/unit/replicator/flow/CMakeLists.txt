@@ -1,0 +1,1 @@
+ferry_test(flow_test ferry_replicator)

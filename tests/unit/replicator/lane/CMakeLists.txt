@@ -1,0 +1,1 @@
+ferry_test(lane_test ferry_replicator)
