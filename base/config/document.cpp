@@ -96,9 +96,9 @@ void document::note_unknown_keys(const yaml_value& map, const asked_keys& asked)
         if (home != asked_.end()) {
             const std::string& path = home->second.path;
             advice = fmt::format("it belongs {}. Here, {}",
-                                 path.empty() ? "at the top level" : "under " + path, advice);
+                                 path.empty() ? "at the top level" : fmt::format("under {}", path), advice);
         }
-        note_mistake(entry.line, key_path(asked.path, entry.key), "unknown key; " + advice);
+        note_mistake(entry.line, key_path(asked.path, entry.key), fmt::format("unknown key; {}", advice));
     }
 }
 

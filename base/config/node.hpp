@@ -94,10 +94,11 @@ private:
 
     template <class From, class To>
     static bool store(std::optional<From> value, To& into) {
-        if (value) {
-            into = static_cast<To>(*std::move(value));
+        if (!value) {
+            return false;
         }
-        return value.has_value();
+        into = static_cast<To>(*std::move(value));
+        return true;
     }
 
     template <class T>
