@@ -271,8 +271,11 @@ task<result<>> flow::resume(std::optional<std::string> topic) {
     if (topic && crew_ && plan_->control->flow_paused()) {
         co_return fail(error_kind::refused, "the whole flow is paused. Run `ferry resume {}`", name());
     }
-    const bool accepts_source = !topic && source_change();
-    const std::string accepted = accepts_source ? source_.view().cluster_id.value_or("") : "";
+    const std::optional<std::string> change = source_change();
+    if (topic && change) {
+        co_return fail(error_kind::refused, "{}", *change);
+    }
+    const std::string accepted = change ? source_.view().cluster_id.value_or("") : "";
     co_return co_await order(topic, checkpoint::resume_order{topic, accepted});
 }
 

@@ -78,15 +78,20 @@ class Client:
 
     def create_compacted_topic(self, topic: str) -> None:
         """Its lz4 batches have holes and tombstones. Nothing more is cleaned, here or in a copy."""
-        eager = {"cleanup.policy": "compact", "max.compaction.lag.ms": 100, "min.cleanable.dirty.ratio": 0}
+        eager = {"cleanup.policy": "compact", "segment.ms": 100, "min.cleanable.dirty.ratio": 0}
         self.create_topic(topic, 1, eager)
         first = numbered(600, size=400)
         updates = [Record(record.key, b"updated " * 50) for record in first[::3]]
         tombstones = [Record(record.key, None) for record in first[1::30]]
         settings = {"compression.type": "lz4", "batch.num.messages": 200}
         self.produce(topic, first + updates + tombstones, settings)
-        wait_for(lambda: len(self.read(topic)) == len(first), f"{topic} to be compacted")
-        self.set_configs(topic, {"max.compaction.lag.ms": 2 * DAY, "min.compaction.lag.ms": DAY})
+
+        def cleaned() -> bool:
+            self.produce(topic, [Record(b"filler", b"only a write closes the segment")])
+            return sum(record.key != b"filler" for record in self.read(topic)) == len(first)
+
+        wait_for(cleaned, f"{topic} to be compacted")
+        self.set_configs(topic, {"segment.ms": DAY, "min.compaction.lag.ms": DAY})
 
     def grow_topic(self, topic: str, partitions: int) -> None:
         results(self.admin.create_partitions([admin.NewPartitions(topic, partitions)]))

@@ -2,14 +2,17 @@
 
 import itertools
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 
 from harness.apache.cluster import ApacheKafka
+from harness.ferry_broker import FerryBroker
 from harness.lending import borrow
 from harness.mirror import Mirror
 
-KINDS = {"apache": ApacheKafka}
+PROMPT_CLEANER = ["--set", "log.cleaner.backoff.ms=200"]
+KINDS = {"apache": ApacheKafka, "ferry": partial(FerryBroker, arguments=["--no-sync", *PROMPT_CLEANER])}
 
 
 def pytest_generate_tests(metafunc):

@@ -159,5 +159,11 @@ def test_another_cluster_answers_at_the_address_of_the_source(between, disposabl
     disposable.wipe()
     mirror.create(records=30)
 
-    decide(mirror, ferry, "halt", "source_cluster_changed", meanwhile=old)
+    ferry.wait_for_incident("source_cluster_changed")
+    ferry.kill()
+    ferry.start_and_listen()
+    assert f"`ferry resume {mirror.name}`" in ferry.wait_for_state("blocked")["problem"]
+    assert ferry.tell("resume", mirror.name, "--topic", mirror.topic, "--yes", check=False).returncode == 1
+    mirror.assert_copy_holds(old)
+    ferry.tell("resume", mirror.name, "--yes")
     mirror.assert_copy_holds(old + mirror.originals())

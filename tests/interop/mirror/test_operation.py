@@ -78,16 +78,16 @@ def test_instances_share_lanes_and_take_over(mirror):
     assert mirror.assert_copied() == mirror.target.client.read(mirror.copy, committed=False)
 
 
-@pytest.mark.parametrize("lanes", [1, 5])
-def test_the_number_of_lanes_can_change(mirror, lanes):
+def test_another_number_of_lanes_strands_no_partition(mirror):
     mirror.create(6, records=60)
     before = mirror.start(lanes=3)
     mirror.assert_copied()
     assert before.stop() == 0
 
-    mirror.start(lanes=lanes)
+    after = mirror.start(lanes=1)
 
     mirror.assert_goes_on()
+    after.wait_until_it_says("lanes: 1", "no effect")
 
 
 def test_a_pause_lasts_over_a_restart_and_lag_tells_the_truth(mirror):
