@@ -21,11 +21,8 @@ outcome<> group_table::join(const join_call& call, group_step& step) {
         return refuse(error_code::invalid_session_timeout);
     }
     group* known = find(request.group_id);
-    if (known != nullptr && known->classic() != nullptr) {
-        return known->classic()->join(call, step);
-    }
-    if (known != nullptr && known->has_members()) {
-        return refuse(error_code::inconsistent_group_protocol);
+    if (known != nullptr && (known->classic() != nullptr || known->has_members())) {
+        return with_members(request.group_id, [&](auto& members) { return members.join(call, step); });
     }
     if (!request.member_id.empty()) {
         return refuse(error_code::unknown_member_id);
@@ -39,11 +36,12 @@ outcome<> group_table::join(const join_call& call, group_step& step) {
     return {};
 }
 
-outcome<classic_group*> group_table::find_classic(const std::string& id) {
-    if (group* known = find(id); known != nullptr && known->classic() != nullptr) {
-        return known->classic();
-    }
-    return refuse(error_code::unknown_member_id);
+outcome<> group_table::sync(const wire::sync_group::request& request, reply_ticket ticket, group_step& step) {
+    return with_members(request.group_id, [&](auto& members) { return members.sync(request, ticket, step); });
+}
+
+outcome<> group_table::heartbeat(const wire::heartbeat::request& request, group_step& step) {
+    return with_members(request.group_id, [&](auto& members) { return members.heartbeat(request, step); });
 }
 
 outcome<consumer_group::response> group_table::consumer_heartbeat(const consumer_group::request& beat,
@@ -56,27 +54,20 @@ outcome<consumer_group::response> group_table::consumer_heartbeat(const consumer
     if (beat.member_epoch != joining_epoch) {
         return refuse(error_code::group_id_not_found, "There is no consumer group {}.", beat.group_id);
     }
+    consumer_group fresh{beat.group_id};
     if (known != nullptr && known->has_members()) {
-        return refuse(error_code::group_id_not_found,
-                      "Group {} has members with the classic protocol. Stop them all, then change protocol.",
-                      beat.group_id);
-    }
-    if (known != nullptr) {
+        TRY_ASSIGN(fresh, consumer_group::adopt(beat.group_id, *known->classic(), step));
+    } else if (known != nullptr) {
         known->write_membership_tombstones(step);
     }
-    return find_or_create(beat.group_id)
-        .membership.emplace<consumer_group>(beat.group_id)
-        .heartbeat(beat, client, step);
+    group& changed = find_or_create(beat.group_id);
+    changed.membership = std::move(fresh);
+    return changed.consumer()->heartbeat(beat, client, step);
 }
 
 outcome<> group_table::leave(const std::string& id, const std::string& member_id,
                              const std::optional<std::string>& instance_id, group_step& step) {
-    group* known = find(id);
-    if (known == nullptr) {
-        return refuse(error_code::unknown_member_id);
-    }
-    return known->classic() != nullptr ? known->classic()->leave(member_id, instance_id, step)
-                                       : known->consumer()->expel(member_id, instance_id, step);
+    return with_members(id, [&](auto& members) { return members.leave(member_id, instance_id, step); });
 }
 
 outcome<> group_table::delete_group(const std::string& id, group_step& step) {

@@ -5,7 +5,8 @@
 namespace ferry::broker {
 
 // The groups of one partition of __consumer_offsets. It finds or makes the group that a request is for, and
-// lets an empty group change its protocol.
+// changes a group's protocol: to KIP-848 with its first such member, and back when a classic one finds it
+// empty.
 class group_table {
 public:
     using group_map = std::map<std::string, group, std::less<>>;
@@ -15,8 +16,8 @@ public:
     group* find(std::string_view id);
 
     outcome<> join(const join_call& call, group_step& step);
-    // For SyncGroup and Heartbeat.
-    outcome<classic_group*> find_classic(const std::string& id);
+    outcome<> sync(const wire::sync_group::request& request, reply_ticket ticket, group_step& step);
+    outcome<> heartbeat(const wire::heartbeat::request& request, group_step& step);
     outcome<consumer_group::response> consumer_heartbeat(const consumer_group::request& beat,
                                                          const client_identity& client, group_step& step);
     outcome<> leave(const std::string& id, const std::string& member_id,
@@ -39,6 +40,14 @@ public:
     void resume(const std::string& id, group_step& step);
 
 private:
+    // Calls `action` with the group's members, whichever protocol they have.
+    template <class Action>
+    outcome<> with_members(const std::string& id, Action action) {
+        group* known = find(id);
+        return known == nullptr ? refuse(error_code::unknown_member_id)
+                                : std::visit(action, known->membership);
+    }
+
     group& find_or_create(const std::string& id);
     void commit_offset(const std::string& id, const kafka::producer_stamp& writer,
                        const topic_partition& where, committed_offset offset);

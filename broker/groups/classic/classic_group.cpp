@@ -155,6 +155,13 @@ void classic_group::tick(group_step& step) {
     }
 }
 
+void classic_group::dissolve(group_step& step) {
+    for (auto& [id, member] : members_) {
+        refuse_held(member, error_code::rebalance_in_progress, step);
+    }
+    write_tombstones(step);
+}
+
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the caller's string may go with the member.
 void classic_group::remove_member(std::string id, group_step& step) {
     refuse_held(*members_.find(id), error_code::unknown_member_id, step);

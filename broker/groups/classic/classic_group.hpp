@@ -1,22 +1,16 @@
 #pragma once
 
 #include "broker/groups/classic/classic_members.hpp"
+#include "broker/groups/classic/consumer_protocol.hpp"
+#include "broker/groups/classic/join_call.hpp"
 #include "kafka/wire/describe_groups.hpp"
 #include "kafka/wire/group_state.hpp"
 #include "kafka/wire/heartbeat.hpp"
 
 namespace ferry::broker {
 
-inline constexpr std::string_view consumer_protocol_type = "consumer";
 // Matching them costs their number squared. A join with more gets INCONSISTENT_GROUP_PROTOCOL.
 inline constexpr std::size_t member_protocols_max = 64;
-
-struct join_call {
-    const wire::join_group::request& request;
-    std::int16_t version;
-    client_identity client;
-    reply_ticket ticket;
-};
 
 // A group whose members assign the work among themselves, through JoinGroup and SyncGroup.
 //
@@ -39,9 +33,13 @@ public:
                     group_step& step);
     outcome<> admit_commit(const offset_caller& caller, group_step& step);
     void tick(group_step& step);
+    // For a change of protocol: held members are told to join again.
+    void dissolve(group_step& step);
 
     [[nodiscard]] bool empty() const { return state_ == state::empty; }
     [[nodiscard]] bool stable() const { return state_ == state::stable; }
+    [[nodiscard]] std::int32_t generation() const { return generation_; }
+    [[nodiscard]] const classic_members& members() const { return members_; }
     [[nodiscard]] bool expects_members() const { return !invited_.empty(); }
     [[nodiscard]] std::string_view state_name() const;
     [[nodiscard]] const std::string& protocol_type() const { return protocol_type_; }

@@ -7,17 +7,7 @@
 namespace ferry::broker {
 namespace {
 
-constexpr std::int16_t join_version_with_invitation = 4;       // KIP-394
 constexpr std::int16_t join_version_with_skip_assignment = 9;  // KIP-814
-constexpr std::size_t member_id_prefix_bytes_max = 512;
-
-std::string new_classic_member_id(std::string_view prefix, random_source& random) {
-    const std::uint64_t high = random.next();
-    const std::uint64_t low = random.next();
-    return fmt::format("{}-{:08x}-{:04x}-{:04x}-{:04x}-{:012x}",
-                       prefix.size() > member_id_prefix_bytes_max ? "member" : prefix, high >> 32,
-                       high >> 16 & 0xffff, high & 0xffff, low >> 48, low & 0xffff'ffff'ffff);
-}
 
 }  // namespace
 
@@ -53,17 +43,14 @@ outcome<> classic_group::check_join(const wire::join_group::request& request, co
 
 void classic_group::join_as_new(const join_call& call, group_step& step) {
     const std::optional<std::string>& instance_id = call.request.group_instance_id;
-    const std::string id = new_classic_member_id(instance_id.value_or(call.client.id), step.random);
+    const std::string id = call.new_member_id(step.random);
     if (const std::string* holder = instance_id ? members_.id_of_instance(*instance_id) : nullptr) {
         replace_instance(*holder, id, call, step);
-    } else if (instance_id || call.version < join_version_with_invitation) {
-        add_member(id, call, step);
-    } else {
-        // A client that times out and joins again must not leave a member behind each time.
+    } else if (call.needs_invitation()) {
         invited_[id] = step.deadline_in(std::chrono::milliseconds{call.request.session_timeout_ms});
-        step.replies.emplace_back(
-            call.ticket,
-            wire::join_group::response{.error_code = error_code::member_id_required, .member_id = id});
+        call.invite(id, step);
+    } else {
+        add_member(id, call, step);
     }
 }
 
@@ -131,9 +118,7 @@ void classic_group::hold_join(classic_member& member, const join_call& call, gro
         protocol.metadata = shared_bytes::copy_of(protocol.metadata.view());  // Lets go of the frame.
     }
     member.session_timeout = std::chrono::milliseconds{request.session_timeout_ms};
-    member.rebalance_timeout = request.rebalance_timeout_ms < 0
-                                   ? member.session_timeout
-                                   : std::chrono::milliseconds{request.rebalance_timeout_ms};
+    member.rebalance_timeout = call.rebalance_timeout();
 }
 
 void classic_group::rebalance(group_step& step) {

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "kafka/wire/codec.hpp"
-#include "kafka/wire/consumer_subscription.hpp"
+#include "broker/groups/classic/consumer_protocol.hpp"
 
 namespace ferry::broker {
 
@@ -124,8 +123,8 @@ std::optional<std::set<std::string>> classic_members::subscribed_topics(std::str
     std::set<std::string> topics;
     for (const auto& [id, member] : members_) {
         const shared_bytes* metadata = member.metadata_for(protocol);
-        const auto subscription = wire::decode<wire::consumer_subscription::prefix>(
-            metadata != nullptr ? *metadata : shared_bytes{}, 0);
+        const auto subscription =
+            read_consumer_protocol<classic_subscription>(metadata != nullptr ? *metadata : shared_bytes{});
         if (!subscription) {
             return std::nullopt;
         }

@@ -49,7 +49,7 @@ bool is_full_heartbeat(const consumer_group::request& beat) {
 outcome<consumer_group::response> consumer_group::heartbeat(const request& beat,
                                                             const client_identity& client, group_step& step) {
     if (beat.member_epoch < joining_epoch) {
-        return leave(beat, step);
+        return depart(beat, step);
     }
     const bool joins = beat.member_epoch == joining_epoch;
     const std::size_t count_before = members_.size();
@@ -63,19 +63,16 @@ outcome<consumer_group::response> consumer_group::heartbeat(const request& beat,
                       "The member has epoch {}, not {}. It must give up its partitions and join again.",
                       member.progress.epoch, beat.member_epoch);
     }
-    member.session_ends = step.deadline_in(step.settings.consumer_session_timeout);
-    follow_changes(update_profile(entry, beat, client, step) || members_.size() != count_before, step);
-
-    member_progress progress = member.progress;
-    progress.reconcile(epoch_, member.target, owned, [&](const auto& each) { return !held_.contains(each); });
-    const bool assignment_changed = progress.assigned != member.progress.assigned;
-    set_progress(entry, std::move(progress), step);
+    follow_changes(update_profile(entry, beat, client, std::nullopt, step) || members_.size() != count_before,
+                   step);
+    const held_partitions assigned_before = member.progress.assigned;
+    advance(entry, owned, step);
 
     response answer{.member_id = entry->first,
                     .member_epoch = member.progress.epoch,
                     .heartbeat_interval_ms =
                         static_cast<std::int32_t>(to_millis(step.settings.consumer_heartbeat_interval))};
-    if (assignment_changed || is_full_heartbeat(beat)) {
+    if (member.progress.assigned != assigned_before || is_full_heartbeat(beat)) {
         answer.assignment = {by_topic<wire::consumer_group_heartbeat::response_topic>(
             partitions_of(member.progress.assigned))};
     }
@@ -86,7 +83,8 @@ outcome<consumer_group::member_map::iterator> consumer_group::enrol(const reques
     const std::string id = beat.member_id.empty() ? new_consumer_member_id(step.random) : beat.member_id;
     if (const auto holder = beat.instance_id ? find_instance(*beat.instance_id) : members_.end();
         holder != members_.end()) {
-        if (holder->second.progress.epoch == away_epoch && (holder->first == id || !members_.contains(id))) {
+        const bool has_gone = holder->second.progress.epoch == away_epoch || holder->second.is_classic();
+        if (has_gone && (holder->first == id || !members_.contains(id))) {
             return take_over(holder, id, step);
         }
         if (holder->first != id) {
@@ -95,11 +93,16 @@ outcome<consumer_group::member_map::iterator> consumer_group::enrol(const reques
                           *beat.instance_id);
         }
     }
-    if (!members_.contains(id) && members_.size() >= step.settings.consumer_members_max) {
+    return find_or_add(id, step);
+}
+
+outcome<consumer_group::member_map::iterator> consumer_group::find_or_add(const std::string& member_id,
+                                                                          const group_step& step) {
+    if (!members_.contains(member_id) && members_.size() >= step.settings.consumer_members_max) {
         return refuse(error_code::group_max_size_reached, "The group already has {} members.",
                       members_.size());
     }
-    return members_.try_emplace(id).first;
+    return members_.try_emplace(member_id).first;
 }
 
 // A static member returns under a new id, and gets what was kept for it.
@@ -111,8 +114,7 @@ consumer_group::member_map::iterator consumer_group::take_over(member_map::itera
     moved.key() = member_id;
     moved.mapped().progress.epoch = moved.mapped().progress.previous_epoch = joining_epoch;
     const auto member = members_.insert(std::move(moved)).position;
-    write_member(group_record_type::consumer_member, *member, step);
-    write_member(group_record_type::member_target, *member, step);
+    write_whole_member(*member, step);
     return member;
 }
 
@@ -134,9 +136,9 @@ outcome<consumer_group::member_map::iterator> consumer_group::identify(
     return member;
 }
 
-outcome<consumer_group::response> consumer_group::leave(const request& beat, group_step& step) {
+outcome<consumer_group::response> consumer_group::depart(const request& beat, group_step& step) {
     if (beat.member_epoch == leaving_epoch) {
-        TRY(expel(beat.member_id, beat.instance_id, step));
+        TRY(leave(beat.member_id, beat.instance_id, step));
     } else {
         TRY_ASSIGN(const member_map::iterator member, identify(beat.member_id, beat.instance_id));
         member_progress away{.epoch = away_epoch, .assigned = member->second.progress.assigned};
@@ -145,7 +147,7 @@ outcome<consumer_group::response> consumer_group::leave(const request& beat, gro
     return response{.member_id = beat.member_id, .member_epoch = beat.member_epoch};
 }
 
-outcome<> consumer_group::expel(const std::string& member_id, const std::optional<std::string>& instance_id,
+outcome<> consumer_group::leave(const std::string& member_id, const std::optional<std::string>& instance_id,
                                 group_step& step) {
     TRY_ASSIGN(const member_map::iterator member, identify(member_id, instance_id));
     remove(member, step);
@@ -165,7 +167,8 @@ void consumer_group::tick(group_step& step) {
         const auto entry = next++;
         const consumer_member& member = entry->second;
         const bool revokes = member.progress.now == member_progress::state::revoking;
-        if (step.is_due(member.session_ends) || (revokes && step.is_due(member.revocation_due))) {
+        if (step.is_due(member.session_ends) || (revokes && step.is_due(member.revocation_due)) ||
+            step.is_due(member.classic_call_due.value_or(instant::max()))) {
             remove(entry, step);
         }
     }
@@ -175,9 +178,12 @@ void consumer_group::tick(group_step& step) {
 }
 
 bool consumer_group::update_profile(member_map::iterator member, const request& beat,
-                                    const client_identity& client, group_step& step) {
+                                    const client_identity& client,
+                                    std::optional<wire::consumer_group_state::member_classic_terms> classic,
+                                    group_step& step) {
     wire::consumer_group_state::member& profile = member->second.profile;
     const wire::consumer_group_state::member before = profile;
+    profile.classic_member_metadata = std::move(classic);
     profile.client_id = client.id;
     profile.client_host = client.host;
     update_if_given(profile.instance_id, beat.instance_id);
@@ -252,6 +258,22 @@ std::string_view consumer_group::preferred_assignor() const {
     return votes_for(range_assignor) > votes_for(uniform_assignor) ? range_assignor : uniform_assignor;
 }
 
+void consumer_group::advance(member_map::iterator member, const std::optional<partition_set>& owned,
+                             group_step& step) {
+    keep_alive(member->second, step);
+    member->second.classic_call_due.reset();
+    member_progress progress = member->second.progress;
+    progress.reconcile(epoch_, member->second.target, owned,
+                       [&](const auto& each) { return !held_.contains(each); });
+    set_progress(member, std::move(progress), step);
+}
+
+void consumer_group::keep_alive(consumer_member& member, group_step& step) {
+    const auto& classic = member.profile.classic_member_metadata;
+    member.session_ends = step.deadline_in(classic ? std::chrono::milliseconds{classic->session_timeout_ms}
+                                                   : step.settings.consumer_session_timeout);
+}
+
 void consumer_group::set_progress(member_map::iterator member, member_progress progress, group_step& step) {
     consumer_member& changed = member->second;
     if (changed.progress == progress) {
@@ -287,7 +309,8 @@ outcome<> consumer_group::admit_commit(const offset_caller& caller, const partit
     if (member == members_.end()) {
         return refuse(error_code::unknown_member_id);
     }
-    if (!caller.transactional && !caller.knows_member_epochs) {
+    const bool is_classic = member->second.is_classic();
+    if (!caller.transactional && !caller.knows_member_epochs && !is_classic) {
         return refuse(error_code::unsupported_version);
     }
     const member_progress& progress = member->second.progress;
@@ -298,8 +321,8 @@ outcome<> consumer_group::admit_commit(const offset_caller& caller, const partit
         (caller.generation < progress.epoch && std::ranges::all_of(partitions, held_ever_since))) {
         return {};
     }
-    return refuse(caller.knows_member_epochs ? error_code::stale_member_epoch
-                                             : error_code::illegal_generation);
+    return refuse(caller.knows_member_epochs && !is_classic ? error_code::stale_member_epoch
+                                                            : error_code::illegal_generation);
 }
 
 outcome<> consumer_group::admit_fetch(const offset_caller& caller) const {

@@ -7,6 +7,9 @@ namespace {
 
 namespace persisted = wire::consumer_group_state;
 
+constexpr std::array member_record_types{group_record_type::consumer_member, group_record_type::member_target,
+                                         group_record_type::member_current};
+
 wire::consumer_group_describe::response_assignment describe_partitions(const partition_set& partitions,
                                                                        const cluster_image& cluster) {
     auto topics = by_topic<wire::consumer_group_describe::response_topic>(partitions);
@@ -42,9 +45,14 @@ void consumer_group::write_member(group_record_type type, const member_map::valu
         {member_record_key(type, id_, member.first), member_record_value(type, member.second)});
 }
 
+void consumer_group::write_whole_member(const member_map::value_type& member, group_step& step) const {
+    for (const group_record_type type : member_record_types) {
+        write_member(type, member, step);
+    }
+}
+
 void consumer_group::write_member_tombstones(const std::string& member_id, group_step& step) const {
-    for (const group_record_type type : {group_record_type::member_current, group_record_type::member_target,
-                                         group_record_type::consumer_member}) {
+    for (const group_record_type type : member_record_types) {
         step.records.push_back({member_record_key(type, id_, member_id), std::nullopt});
     }
 }
@@ -79,7 +87,7 @@ result<> consumer_group::replay(group_record_type type, const std::string& membe
 
 void consumer_group::resume(group_step& step) {
     for (auto& [id, member] : members_) {
-        member.session_ends = step.deadline_in(step.settings.consumer_session_timeout);
+        keep_alive(member, step);
         member.revocation_due =
             step.deadline_in(std::chrono::milliseconds{member.profile.rebalance_timeout_ms});
         index_holdings(member.progress, true);
@@ -87,7 +95,6 @@ void consumer_group::resume(group_step& step) {
 }
 
 wire::consumer_group_describe::response_group consumer_group::describe(const cluster_image& cluster) const {
-    constexpr std::int8_t consumer_member_type = 1;
     wire::consumer_group_describe::response_group group{.group_id = id_,
                                                         .group_state = std::string{state_name()},
                                                         .group_epoch = epoch_,
@@ -106,7 +113,7 @@ wire::consumer_group_describe::response_group consumer_group::describe(const clu
              .subscribed_topic_regex = profile.subscribed_topic_regex.value_or(""),
              .assignment = describe_partitions(partitions_of(member.progress.assigned), cluster),
              .target_assignment = describe_partitions(member.target, cluster),
-             .member_type = consumer_member_type});
+             .member_type = static_cast<std::int8_t>(member.is_classic() ? 0 : 1)});
     }
     return group;
 }

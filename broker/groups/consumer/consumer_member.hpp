@@ -49,6 +49,10 @@ struct consumer_member {
     member_progress progress;
     instant session_ends;
     instant revocation_due;
+    // For a member with the classic protocol that has been told to join or to sync.
+    std::optional<instant> classic_call_due;
+
+    [[nodiscard]] bool is_classic() const { return profile.classic_member_metadata.has_value(); }
 };
 
 partition_set partitions_of(const held_partitions& held);

@@ -11,8 +11,7 @@ task<wire::heartbeat::response> handle_heartbeat(coordinators& node, request_con
     const error_code code = code_of(co_await node.groups().decide(
         request.group_id, [&](group_table& table, group_step& step) -> outcome<> {
             TRY(check_group_id(request.group_id));
-            TRY_ASSIGN(classic_group* const members, table.find_classic(request.group_id));
-            return members->heartbeat(request, step);
+            return table.heartbeat(request, step);
         }));
     // The member's session starts afresh after the load, so it need not know.
     co_return {.error_code = code == error_code::coordinator_load_in_progress ? error_code::none : code};

@@ -14,8 +14,7 @@ task<wire::sync_group::response> handle_sync_group(coordinators& node, request_c
     outcome<held_reply> reply = co_await node.groups().hold(
         request.group_id, [&](group_table& table, reply_ticket ticket, group_step& step) -> outcome<> {
             TRY(check_group_id(request.group_id));
-            TRY_ASSIGN(classic_group* const members, table.find_classic(request.group_id));
-            return members->sync(request, ticket, step);
+            return table.sync(request, ticket, step);
         });
     if (code_of(reply) == error_code::coordinator_load_in_progress) {
         // Clients do not expect that code here, and the rebalance did not survive the load anyway.

@@ -1,0 +1,1 @@
+ferry_test(broker_coordinators_test ferry_broker_handlers)

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "broker/coordination/shard.hpp"
+#include "tests/unit/broker/coordinators/group_scenario.hpp"
+
+namespace ferry::broker {
+
+// A controller and partitions in memory. A write takes a millisecond to become durable.
+class fake_node final : public controller, public coordinator_storage {
+public:
+    struct entry {
+        kafka::producer_stamp producer;
+        state_record record;
+        std::optional<kafka::control_type> marker;
+    };
+
+    explicit fake_node(event_loop& loop) : loop_{loop} {
+        cluster.brokers[0] = {};
+        put_topic(cluster, "orders", 1, 2);
+    }
+
+    void announce(const image_change& change = {}) {
+        for (const auto& watcher : watchers) {
+            watcher(change);
+        }
+    }
+
+    [[nodiscard]] const cluster_image& image() const override { return cluster; }
+    void watch(std::function<void(const image_change&)> watcher) override {
+        watchers.push_back(std::move(watcher));
+    }
+
+    task<outcome<created_topic>> create_topic(new_topic topic) override {
+        put_topic(cluster, topic.name, static_cast<std::uint8_t>(cluster.topics.size() + 1), 1);
+        announce();
+        co_return created_topic{};
+    }
+
+    task<outcome<producer_id_block>> reserve_producer_ids() override {
+        co_return producer_id_block{std::exchange(cluster.next_producer_id, cluster.next_producer_id + 2), 2};
+    }
+
+    task<outcome<>> delete_topic(kafka::uuid /*id*/) override {
+        co_return refuse(error_code::not_controller);
+    }
+    task<outcome<>> grow_topic(topic_growth /*growth*/) override {
+        co_return refuse(error_code::not_controller);
+    }
+    task<outcome<>> alter_configs(config_change /*change*/) override {
+        co_return refuse(error_code::not_controller);
+    }
+
+    [[nodiscard]] std::optional<std::int32_t> leader_epoch(const topic_partition& /*where*/) const override {
+        return 0;
+    }
+    [[nodiscard]] std::optional<std::int64_t> high_watermark(
+        const topic_partition& /*where*/) const override {
+        return 100;
+    }
+
+    task<outcome<std::int64_t>> append(const topic_partition& where, std::span<const state_record> records,
+                                       const kafka::producer_stamp& producer) override {
+        for (const state_record& record : full.contains(where.topic) ? records.first(0) : records) {
+            logs[where].push_back({producer, record});
+        }
+        return sync(!full.contains(where.topic));
+    }
+
+    task<outcome<std::int64_t>> write_marker(const topic_partition& where,
+                                             kafka::transaction_marker marker) override {
+        if (!full.contains(where.topic)) {
+            logs[where].push_back({{marker.producer_id, marker.producer_epoch}, {}, marker.outcome.type});
+        }
+        return sync(!full.contains(where.topic));
+    }
+
+    task<outcome<>> replay(topic_partition where, replay_visitor visitor) override {
+        co_await loop_.sleep_for(load_time);
+        for (const entry& each : logs[where]) {
+            if (each.marker) {
+                visitor.on_marker({.producer = each.producer}, *each.marker);
+            } else {
+                const auto value =
+                    each.record.value ? kafka::nullable_view{each.record.value->view()} : std::nullopt;
+                visitor.on_record({.producer = each.producer},
+                                  {.key = each.record.key.view(), .value = value});
+            }
+        }
+        co_return {};
+    }
+
+    cluster_image cluster;
+    std::vector<std::function<void(const image_change&)>> watchers;
+    std::map<topic_partition, std::vector<entry>> logs;
+    std::set<std::string, std::less<>> full;  // Topics that refuse writes.
+    duration load_time = 1ms;
+
+private:
+    task<outcome<std::int64_t>> sync(bool written) {
+        co_await loop_.sleep_for(1ms);
+        co_return written ? outcome<std::int64_t>{0} : refuse(error_code::kafka_storage_error);
+    }
+
+    event_loop& loop_;
+};
+
+}  // namespace ferry::broker
