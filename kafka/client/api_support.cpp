@@ -25,6 +25,19 @@ std::int16_t newest_for_client(const wire::message_info& api) {
     }
 }
 
+// As Kafka's documentation spells it, so that it can be searched for.
+std::string documented_name(const wire::message_info& api) {
+    std::string name;
+    bool begins_word = true;
+    for (const char letter : api.name) {
+        if (letter != '_') {
+            name += begins_word ? static_cast<char>(letter - 'a' + 'A') : letter;
+        }
+        begins_word = letter == '_';
+    }
+    return name;
+}
+
 }  // namespace
 
 api_support::api_support(const wire::api_versions::response& offer) {
@@ -36,14 +49,14 @@ api_support::api_support(const wire::api_versions::response& offer) {
 result<std::int16_t> api_support::choose(const wire::message_info& api, std::int16_t version_max) const {
     const auto found = offered_.find(api.key);
     if (found == offered_.end()) {
-        return fail(error_kind::unsupported, "the broker does not offer the {} API", api.name);
+        return fail(error_kind::unsupported, "the broker does not offer the {} API", documented_name(api));
     }
     const auto& offer = found->second;
     const std::int16_t ours = std::min(newest_for_client(api), version_max);
     const std::int16_t version = std::min(ours, offer.max_version);
     if (version < std::max(api.oldest, offer.min_version)) {
         return fail(error_kind::unsupported,
-                    "the broker offers {} versions {} to {}, and ferry needs {} to {}", api.name,
+                    "the broker offers {} versions {} to {}, and ferry needs {} to {}", documented_name(api),
                     offer.min_version, offer.max_version, api.oldest, ours);
     }
     return version;

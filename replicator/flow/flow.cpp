@@ -235,7 +235,7 @@ task<flow_status> flow::status() {
     // Taken first, so that nothing is claimed that the reports do not cover.
     flow_standing standing{
         .stopping = stopping_,
-        .blocked_by = source_change(),
+        .blocked_by = crew_ && crew_->member.conflict() ? crew_->member.conflict() : source_change(),
         .paused = crew_ && plan_->control->flow_paused(),
         .lanes_settled = crew_ && crew_->member.settled(),
         .topics_known = topics_.has_value(),

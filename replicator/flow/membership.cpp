@@ -1,9 +1,11 @@
 #include "replicator/flow/membership.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/async/backoff.hpp"
 #include "kafka/client/leader_queries.hpp"
+#include "kafka/records/crc32c.hpp"
 #include "kafka/wire/describe_groups.hpp"
 #include "kafka/wire/heartbeat.hpp"
 #include "kafka/wire/join_group.hpp"
@@ -17,7 +19,6 @@ namespace {
 using kafka::error_code;
 
 constexpr std::string_view group_protocol_type = "ferry";
-constexpr std::string_view group_protocol = "lanes";
 // A dead instance's lanes wait this long for a successor.
 constexpr duration session_timeout = 10s;
 constexpr duration rebalance_timeout = 15s;
@@ -28,10 +29,27 @@ constexpr duration lone_retry_interval = 5s;
 // A coordinator holds a join until every member has come.
 constexpr kafka::call_options rebalance_call{.channel = 1, .broker_wait = rebalance_timeout};
 
+// Instances that shared lanes but not these settings would each leave some of the other's partitions
+// uncopied. The coordinator keeps them apart, since all members of a group must have a protocol in common.
+std::string group_protocol_for(const flow_settings& flow) {
+    std::set<std::string> parts{"from " + flow.source.alias, fmt::format("naming {}", name_of(flow.naming))};
+    for (const address& broker : flow.source.bootstrap) {
+        parts.insert("at " + broker.text());
+    }
+    for (const std::string& pattern : flow.topics) {
+        parts.insert("with " + pattern);
+    }
+    std::string text;
+    for (const std::string& part : parts) {
+        text += part + '\n';
+    }
+    return fmt::format("lanes-{:08x}", kafka::crc32c(as_bytes(text)));
+}
+
 bool rules_out_groups(const error& why) {
     const error_code code = kafka::code_of(why);
-    return kafka::is_withheld(why) || code == error_code::inconsistent_group_protocol ||
-           code == error_code::invalid_session_timeout || code == error_code::invalid_group_id;
+    return kafka::is_withheld(why) || code == error_code::invalid_session_timeout ||
+           code == error_code::invalid_group_id;
 }
 
 std::int32_t millis_field(duration span) {
@@ -45,6 +63,7 @@ membership::membership(kafka::cluster& target, const flow_settings& flow, std::s
     : target_{target},
       loop_{target.env().loop},
       group_{kafka::coordinator_kind::group, group_id_of(flow)},
+      protocol_{group_protocol_for(flow)},
       instance_name_{std::move(instance_name)},
       lane_count_{lane_count},
       lanes_{lanes},
@@ -103,16 +122,17 @@ task<result<lane_share>> membership::join() {
         .member_id = member_id_,
         .group_instance_id = instance_name_,
         .protocol_type = std::string{group_protocol_type},
-        .protocols = {{std::string{group_protocol}, encode_share(claim)}},
+        .protocols = {{protocol_, encode_share(claim)}},
     };
     CO_TRY_ASSIGN(const auto joined, co_await target_.ask_coordinator(group_, request, rebalance_call));
     if (joined.error_code == error_code::none || joined.error_code == error_code::member_id_required) {
         member_id_ = joined.member_id;
     }
     CO_TRY(kafka::check(joined.error_code));
+    conflict_.reset();
 
     kafka::wire::sync_group::request sync{group_.name,    joined.generation_id,  member_id_,
-                                          instance_name_, request.protocol_type, std::string{group_protocol}};
+                                          instance_name_, request.protocol_type, protocol_};
     if (joined.leader == member_id_ && !joined.skip_assignment) {
         shares_by_member claims;
         for (const auto& member : joined.members) {
@@ -159,6 +179,10 @@ task<> membership::take_failure(error why) {
         settled_ = false;
         co_return;
     }
+    if (code == error_code::inconsistent_group_protocol) {
+        co_await give_way();
+        co_return;
+    }
     if (!rules_out_groups(why) && loop_.now() - last_contact_ < session_timeout + rebalance_timeout) {
         co_return;
     }
@@ -172,6 +196,21 @@ task<> membership::take_failure(error why) {
     }
     co_await loop_.sleep_for(lone_retry_interval);
     lanes_.confirm_ownership(loop_.now());
+}
+
+// The group may hold only this instance's own earlier run, until that session times out.
+task<> membership::give_way() {
+    last_contact_ = loop_.now();
+    if (!co_await has_other_members()) {
+        co_return;
+    }
+    conflict_ = fmt::format(
+        "A flow with another source, other topics or another naming is running under this name (group {} on "
+        "{}). If it is somebody else's, give this one another `name`. If you are changing these settings, "
+        "this "
+        "instance takes over once those with the old ones have stopped.",
+        group_.name, target_.alias());
+    co_await hold({});
 }
 
 task<> membership::hold(lane_numbers wanted) {

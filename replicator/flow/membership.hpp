@@ -24,6 +24,8 @@ public:
     // Whether it is known which lanes are this instance's.
     [[nodiscard]] bool settled() const { return settled_; }
     [[nodiscard]] const std::optional<std::string>& notice() const { return notice_; }
+    // Why this instance may not run the flow: others run another one under its name.
+    [[nodiscard]] const std::optional<std::string>& conflict() const { return conflict_; }
 
 private:
     task<bool> has_other_members();
@@ -31,12 +33,14 @@ private:
     task<result<>> stay();
     task<result<>> heartbeat();
     task<> take_failure(error why);
+    task<> give_way();
     task<> hold(lane_numbers wanted);
     [[nodiscard]] lane_numbers all_lanes() const;
 
     kafka::cluster& target_;
     event_loop& loop_;
     kafka::coordinator_key group_;
+    std::string protocol_;
     std::string instance_name_;
     std::int32_t lane_count_;
     lane_set& lanes_;
@@ -46,6 +50,7 @@ private:
     instant last_contact_;
     bool settled_ = false;
     std::optional<std::string> notice_;
+    std::optional<std::string> conflict_;
 };
 
 }  // namespace ferry::replicator

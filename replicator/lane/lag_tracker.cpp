@@ -29,6 +29,7 @@ void lag_tracker::caught_up_at(wall_time time) {
 
 void lag_tracker::observe(const source_ends& ends) {
     ends_ = ends;
+    first_seen_ = first_seen_.value_or(ends.time);
     measure_rate(ends);
     if (!ahead_.empty() && ends.high_watermark <= ahead_.back().high_watermark) {
         ahead_.back().time = std::max(ahead_.back().time, ends.time);
@@ -83,10 +84,11 @@ void lag_tracker::observe_next_record(std::int64_t timestamp) {
 }
 
 std::optional<double> lag_tracker::lag_seconds(wall_time now) const {
-    if (!caught_up_ && ahead_.empty()) {
+    const std::optional<wall_time>& since = caught_up_ ? caught_up_ : first_seen_;
+    if (!since) {
         return std::nullopt;
     }
-    return std::max(to_seconds(now - (caught_up_ ? *caught_up_ : ahead_.front().time)), 0.0);
+    return std::max(to_seconds(now - *since), 0.0);
 }
 
 std::optional<double> lag_tracker::headroom_seconds(const topic_retention& retention, wall_time now) const {

@@ -102,7 +102,10 @@ void lane::take_up_journal() {
 }
 
 void lane::report_failure(const error& why) {
-    const std::string problem = why.within(context_.flow.target.alias).message;
+    std::string problem = why.within(context_.flow.target.alias).message;
+    if (why.kind == error_kind::unsupported && context_.producer.transactional_id()) {
+        problem += ". If this cluster has no transactions, set `delivery: at-least-once`";
+    }
     if (context_.problem != problem) {
         log::warning("{}: lane {} will start again from its journal: {}", context_.flow.name, context_.index,
                      problem);

@@ -56,6 +56,7 @@ void partition_pipe::restart(const checkpoint::partition_record& record) {
     queue_.restart(record.position, record.source_epochs.empty() ? -1 : record.source_epochs.back().epoch);
     target_end_ = record.target_end;
     known_to_broker_ = false;
+    first_expected_.reset();
     overlap_.reset();
 }
 
@@ -114,6 +115,11 @@ std::optional<setback> partition_pipe::acknowledge(target_offset base) {
             {error_kind::refused, fmt::format("a batch landed at offset {}, where records up to {} "
                                               "had been copied before",
                                               base.value, target_end_.value)});
+    }
+    // An own transaction in which every batch was refused leaves a marker, so an inspection must decide.
+    if (base > std::exchange(first_expected_, std::nullopt).value_or(base)) {
+        return setback_of(setback::step::recover,
+                          {error_kind::in_use, "the copy has grown since it was inspected"});
     }
     // The last commit's marker takes one offset.
     surprised_ = surprised_ || !known_to_broker_ || base > target_end_ + 1;

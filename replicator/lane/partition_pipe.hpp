@@ -48,6 +48,8 @@ class partition_pipe {
 public:
     // Goes on from the journal's record. Nothing may be in flight.
     void restart(const checkpoint::partition_record& record);
+    // Until the next restart: the first batch must land here, or somebody else is writing.
+    void expect_first_at(target_offset end) { first_expected_ = end; }
     // A new producer epoch: what was in flight is forgotten, and sequences start at 0.
     void begin_epoch();
 
@@ -100,6 +102,7 @@ private:
     std::int32_t acknowledged_sequence_ = 0;
     bool known_to_broker_ = false;
     target_offset target_end_;
+    std::optional<target_offset> first_expected_;
     std::optional<target_offset> overlap_;
     bool surprised_ = false;
 

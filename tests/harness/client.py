@@ -87,7 +87,7 @@ class Client:
         self.produce(topic, first + updates + tombstones, settings)
 
         def cleaned() -> bool:
-            self.produce(topic, [Record(b"filler", b"only a write closes the segment")])
+            self.produce(topic, [Record(b"filler", b"only a write closes the segment" * 9)], settings)
             return sum(record.key != b"filler" for record in self.read(topic)) == len(first)
 
         wait_for(cleaned, f"{topic} to be compacted")

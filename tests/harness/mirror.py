@@ -12,6 +12,8 @@ from harness.process import Process
 from harness.proxy import Proxy
 from harness.records import Record, assert_same_records, numbered
 
+JOURNAL_PARTITIONS = 3  # With the default number of lanes.
+
 
 class Mirror:
     """Change `clusters` and `flow`, which are parts of the configuration, before start()."""

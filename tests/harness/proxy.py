@@ -35,7 +35,7 @@ class Call:
 
     def encode_reply(self, reply: Any) -> bytes:
         reply.with_header(correlation_id=int.from_bytes(self.frame[4:8]))
-        return framed(reply.encode(version=self.version, header=True))
+        return framed(reply.encode(header=True))
 
 
 # It may block. It gives bytes to answer with in the broker's place, or None to pass the request on.

@@ -188,7 +188,9 @@ private:
         }
         const auto store = [this](evidence& found, const std::vector<kafka::active_producer>& producers) {
             for (const kafka::active_producer& producer : producers) {
-                if (producer.open_since >= 0 && lane_.state().producer_ids().contains(producer.id)) {
+                if (!lane_.state().producer_ids().contains(producer.id)) {
+                    found.target.has_foreign_producer = true;
+                } else if (producer.open_since >= 0) {
                     found.open_producer = producer;
                 }
             }

@@ -191,6 +191,9 @@ void inspector::decide(evidence& found) {
     partition.term.verified = !outcome.record.held && !found.open_producer;
     ++partition.term.verification;
     partition.pipe.restart(outcome.record);
+    if (must_write_first(outcome.record, lane_.flow)) {
+        partition.pipe.expect_first_at(found.target.log_end);
+    }
     if (known != nullptr && outcome.record == *known) {
         partition.lag.observe(found.ends);
     } else {

@@ -237,6 +237,11 @@ void ruling::report(incident found, bool holds) {
 
 }  // namespace
 
+bool must_write_first(const partition_record& known, const flow_settings& flow) {
+    return known.target_end.value == 0 && !known.incident_counts.contains(cause::target_not_empty) &&
+           flow.naming == topic_naming::prefix && std::holds_alternative<start_earliest>(flow.start);
+}
+
 verdict adopt(const kafka::topic_partition& which, std::optional<checkpoint::source_offset> start,
               const source_facts& source, const target_facts& target, const circumstances& around) {
     ruling first{{
@@ -265,6 +270,9 @@ verdict reconcile(const partition_record& known, const source_facts& source, con
     next.check_fork(source);
     next.check_target_cut(target);
     next.check_retention(source);
+    if (target.has_foreign_producer && must_write_first(known, around.flow)) {
+        next.refuse_foreign_records(target);
+    }
     return next.take();
 }
 

@@ -35,6 +35,7 @@ struct target_facts {
     checkpoint::target_offset log_end;
     kafka::epoch_end checked_epoch_end;  // For the record's target_epoch.
     std::optional<target_cut> cut;
+    bool has_foreign_producer = false;  // The log holds batches of a producer that is not this lane.
 };
 
 struct circumstances {
@@ -48,6 +49,10 @@ struct verdict {
     checkpoint::partition_record record;
     std::vector<checkpoint::incident> incidents;
 };
+
+// Whether the partition's copy was empty when the flow took it on, has had none of its records since, and has
+// a name that only a mirror would write to. Whoever writes there first then keeps it.
+bool must_write_first(const checkpoint::partition_record& known, const flow_settings& flow);
 
 // For a partition that the journal does not know. Without `start` it begins at the log's start.
 verdict adopt(const kafka::topic_partition& which, std::optional<checkpoint::source_offset> start,

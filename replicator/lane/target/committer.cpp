@@ -168,8 +168,12 @@ checkpoint::journal_entry committer::describe(const std::vector<lane_partition*>
         }
     }
     // After a failure a note is written even if nothing is due: only a commit shows that the lane works
-    // again.
-    if (lane_.stopping || lane_.problem || lane_.loop().now() >= next_note_) {
+    // again. A partition's first time is noted at once, so that its lag is known after any restart.
+    const auto has_first_time = [this](const lane_partition* partition) {
+        return partition->lag.caught_up() && !lane_.record_of(*partition)->caught_up;
+    };
+    if (lane_.stopping || lane_.problem || std::ranges::any_of(members, has_first_time) ||
+        lane_.loop().now() >= next_note_) {
         entry.caught_up = note_caught_up();
         next_note_ = lane_.loop().now() + note_interval;
     }

@@ -111,8 +111,6 @@ error explain_refused_epoch(const lane_context& lane, error why) {
     if (why.kind == error_kind::denied && kafka::code_of(why) != kafka::error_code::none) {
         why.message += id ? fmt::format(". Grant ferry Write and Describe on the transactional id {}", *id)
                           : ". Grant ferry IdempotentWrite on the cluster";
-    } else if (why.kind == error_kind::unsupported && id) {
-        why.message += ". If this cluster has no transactions, set `delivery: at-least-once`";
     } else if (kafka::code_of(why) == kafka::error_code::concurrent_transactions) {
         why.message += ". The last transaction cannot end while one of its partitions is offline";
     }

@@ -4,6 +4,7 @@ import pytest
 
 from harness.apache.secured import PASSWORD, SUPERUSER
 from harness.frames import MESSAGES
+from harness.mirror import JOURNAL_PARTITIONS
 
 POLICY_VIOLATION = 44
 
@@ -59,7 +60,7 @@ def test_a_target_without_transactions_needs_a_choice(mirror):
     assert strict.stop() == 0
     assert not any(mirror.target.client.end_offsets(mirror.copy))
     mirror.start(delivery="at-least-once")
-    mirror.assert_copied()
+    mirror.assert_goes_on()
 
 
 def test_a_cap_on_the_topics_in_one_request_shrinks_the_request(mirror):
@@ -69,7 +70,7 @@ def test_a_cap_on_the_topics_in_one_request_shrinks_the_request(mirror):
         response = MESSAGES["CreateTopicsResponse"]
         refusal = {"error_code": POLICY_VIOLATION, "error_message": "Too many topics in one request"}
         refusals = [response.CreatableTopicResult(name=topic.name, **refusal) for topic in topics]
-        return call.encode_reply(response(topics=refusals))
+        return call.encode_reply(response(version=call.version, topics=refusals))
 
     def hang_up_on_more_than_two(call):
         if len(call.request.resources) > 2:
@@ -113,13 +114,13 @@ def test_null_bytes_in_the_sasl_reply_are_accepted(between, apache_secured, apac
 )
 def test_a_journal_that_would_lose_records_is_refused(mirror, setting, bad, good):
     mirror.create(records=5)
-    mirror.target.client.create_topic(mirror.journal, 3, {"retention.ms": -1, setting: bad})
+    mirror.target.client.create_topic(mirror.journal, JOURNAL_PARTITIONS, {"retention.ms": -1, setting: bad})
 
     ferry = mirror.start()
 
     problem = ferry.wait_for_state("blocked")["problem"]
     assert mirror.journal in problem
     assert setting in problem
-    assert mirror.target.client.end_offsets(mirror.journal) == [0, 0, 0]
+    assert not any(mirror.target.client.end_offsets(mirror.journal))
     mirror.target.client.set_configs(mirror.journal, {setting: good})
     mirror.assert_copied()

@@ -223,30 +223,44 @@ def test_two_flows_that_both_found_the_copy_empty_do_not_both_fill_it(mirror):
 
 
 def test_two_teams_with_the_same_flow_name_do_not_share_state(between, mirror):
-    mirror.create(records=5)
+    target = mirror.proxy("west")
+    mirror.create(2, records=5)
     mirror.start()
     mirror.assert_copied()
+    wait_for(lambda: target.seen("Heartbeat"), "the first team to be in the group")
     other_team = between(mirror.source, mirror.target, "x")
     other_team.create(records=5)
 
     second = other_team.start(name=mirror.name)
 
-    second.wait_until_it_says("name")
+    assert "another `name`" in second.wait_for_state("blocked")["problem"]
+    assert lanes_of(second) == set()
     mirror.assert_goes_on()
 
 
-def test_the_journal_is_trimmed_and_a_restart_reads_what_is_left(mirror):
-    mirror.create(16, records=16)
-    ferry = mirror.start(lanes=1, commit_interval="10ms")
-    mirror.assert_copied()
+def test_the_journal_is_trimmed_as_far_as_the_copy_has_expired(mirror):
+    def lane_start():
+        return mirror.target.client.start_offsets(mirror.journal)[-1]
 
-    with Load(mirror.source.client) as load:
-        load.plain(mirror.topic)
-        wait_for(
-            lambda: mirror.target.client.start_offsets(mirror.journal)[1] > 0, "the journal to be trimmed"
-        )
+    def restart():  # Each start writes a snapshot, and trims soon after.
         ferry.kill()
-        ferry.start()
+        ferry.start_and_listen()
 
+    mirror.create(records=10)
+    ferry = mirror.start(lanes=1)
+    mirror.assert_copied()
+    (expired,) = mirror.target.client.end_offsets(mirror.copy)
+    needless = mirror.target.client.end_offsets(mirror.journal)[-1] - 1
+    restart()
     mirror.assert_goes_on()
+    still_needed = mirror.target.client.end_offsets(mirror.journal)[-1]
+    mirror.target.client.delete_records(mirror.copy, before=expired)
+
+    restart()
+
+    wait_for(lambda: lane_start() >= needless, "the journal to be trimmed")
+    assert lane_start() < still_needed
+    restart()
+    mirror.write(5)
+    mirror.assert_copy_holds(mirror.originals()[10:])
     assert ferry.status()["incidents"] == []

@@ -199,7 +199,9 @@ def test_only_committed_transactions_are_copied(mirror):
 
     ferry.wait_for_metric("ferry_blocked_records", 6)
     assert len(mirror.assert_copied()) == 10
-    ferry.wait_for_status(lambda flow: flow["partitions"][0]["blocking_producer_id"] is not None, "the blocker")
+    ferry.wait_for_status(
+        lambda flow: flow["partitions"][0]["blocking_producer_id"] is not None, "the blocker"
+    )
 
     producer.commit_transaction()
 

@@ -6,6 +6,7 @@ import pytest
 
 from harness.apache.secured import PASSWORD, SESSION_SECONDS, SUPERUSER
 from harness.certificates import Authority
+from harness.mirror import JOURNAL_PARTITIONS
 
 
 def login(mechanism="scram-sha-512", user=SUPERUSER, password=PASSWORD):
@@ -115,8 +116,8 @@ def test_topics_made_in_advance_are_named_and_then_used(inward, apache_secured):
     report = ferry.check()
     assert report.returncode == 1
     assert all(word in report.stdout for word in (inward.journal, inward.copy, "Create")), report.stdout
-    ferry.wait_until_it_says(inward.journal, "3 partitions")
-    inward.target.client.create_topic(inward.journal, 3, {"retention.ms": -1})
+    ferry.wait_until_it_says(inward.journal, f"{JOURNAL_PARTITIONS} partitions")
+    inward.target.client.create_topic(inward.journal, JOURNAL_PARTITIONS, {"retention.ms": -1})
     ferry.wait_until_it_says(inward.copy, "2 partitions")
     inward.target.client.create_topic(inward.copy, 2)
     inward.assert_copied()

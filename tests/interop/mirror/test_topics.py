@@ -21,7 +21,8 @@ def test_a_new_topic_is_found_and_gets_its_configs_before_the_first_write(mirror
         if topic.name == mirror.copy and not call.request.validate_only
     ]
     assert configs.items() <= {config.name: config.value for config in created.configs}.items()
-    assert not any(call.request.allow_auto_topic_creation for call in target.seen("Metadata"))
+    questions = [call.request for call in target.seen("Metadata")]
+    assert not any(question.topics and question.allow_auto_topic_creation for question in questions)
 
 
 @pytest.mark.across
