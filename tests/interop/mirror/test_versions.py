@@ -1,6 +1,7 @@
 """Older brokers, as source and as target. The other tests use the latest."""
 
 import pytest
+from confluent_kafka import KafkaException
 
 from harness.apache.cluster import ApacheKafka
 from harness.load import Load
@@ -30,7 +31,9 @@ def test_an_older_kafka_is_mirrored_both_ways(between, apache_kafka, stack, tmp_
 
     old = outward.originals()
     older.client.delete_topic(outward.topic)
-    outward.create(records=5)
+    # With ZooKeeper the name stays taken for a moment.
+    wait_for(lambda: outward.create() is None, "the name to be free", retrying=(KafkaException,))
+    outward.write(5)
     ferry.wait_for_incident("source_recreated")
     outward.assert_copy_holds(old + outward.originals())
 
