@@ -53,12 +53,12 @@ result<epoch_history> epoch_history::decode(const std::string& contents) {
     std::istringstream text{contents};
     int version = -1;
     std::size_t count = 0;
-    text >> version >> count;
+    const bool has_head = static_cast<bool>(text >> version >> count);
     epoch_history history;
     for (entry each; text >> each.epoch >> each.start;) {
         history.begin(each.epoch, each.start);
     }
-    if (version != 0 || history.entries_.size() != count) {
+    if (!has_head || version != 0 || history.entries_.size() != count) {
         return fail(error_kind::malformed, "it is not a list of rising epochs and offsets");
     }
     return history;

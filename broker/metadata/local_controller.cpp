@@ -50,6 +50,12 @@ task<result<>> local_controller::start() {
     co_return {};
 }
 
+task<> local_controller::checkpoint() {
+    if (const auto written = co_await run_blocking(loop_, [log = log_] { return log->checkpoint(); }); !written) {
+        log::warning("no checkpoint for {}: {}", log_->directory(), written.error().message);
+    }
+}
+
 result<> local_controller::replay(const kafka::batch_view& batch) {
     kafka::record_reader reader{codecs_};
     TRY(reader.open(batch));

@@ -19,6 +19,8 @@ public:
 
     // Replays the log. Call it first.
     task<result<>> start();
+    // Records that the log is whole, so that damage to its last step is not taken for a torn tail.
+    task<> checkpoint();
 
     [[nodiscard]] const configuration& configs() const { return configs_; }
 

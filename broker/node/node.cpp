@@ -183,6 +183,7 @@ task<> node::stop() {
     parts_->clients.reset();
     parts_->upkeep.reset();
     co_await parts_->partitions->close(checkpoint_time_at_stop);
+    co_await parts_->cluster->checkpoint();
 }
 
 }  // namespace ferry::broker

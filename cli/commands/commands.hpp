@@ -13,6 +13,7 @@ action define_status(CLI::App& options);
 action define_pause(CLI::App& options);
 action define_resume(CLI::App& options);
 action define_broker(CLI::App& options);
+action define_demo(CLI::App& options);
 
 struct command {
     const char* name;
@@ -29,6 +30,7 @@ inline std::vector<command> all_commands() {
         {"pause", "Stop copying a flow or a topic until it is resumed", define_pause},
         {"resume", "Go on with a paused or halted flow or topic", define_resume},
         {"broker", "Run a Kafka-compatible broker", define_broker},
+        {"demo", "Run two regions, a flow and some traffic on this machine", define_demo},
     };
 }
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/io/address.hpp"
+#include "replicator/status/flow_status.hpp"
+
+// What the demo prints.
+namespace ferry::cli {
+
+struct demo_addresses {
+    address east;
+    address west;
+    address control;
+    address pages;
+    std::vector<std::string> notes;  // Which ports were busy.
+};
+
+std::string demo_introduction(const demo_addresses& where, const std::string& program);
+
+std::string demo_progress(const replicator::flow_status& flow, std::int64_t orders_written);
+
+}  // namespace ferry::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "kafka/client/cluster.hpp"
+#include "kafka/records/batch_builder.hpp"
+
+namespace ferry::cli {
+
+// A made-up shop that writes its orders to one cluster, at a rate that rises and falls.
+class demo_traffic {
+public:
+    static constexpr std::string_view topic = "orders";
+    static constexpr std::int32_t partitions = 4;
+
+    demo_traffic(environment& env, kafka::cluster_settings cluster) : cluster_{env, std::move(cluster)} {}
+
+    // A topic that is already there is no error.
+    task<result<>> create_topic();
+    // Until it is cancelled. A write that fails is not repeated: there will be more orders.
+    task<> run();
+
+    [[nodiscard]] std::int64_t acknowledged() const { return acknowledged_; }
+
+private:
+    task<result<>> write_round(std::int64_t orders_each);
+    shared_bytes make_orders(std::int64_t count);
+
+    kafka::cluster cluster_;
+    kafka::codec_set codecs_;
+    kafka::batch_builder builder_{codecs_};
+    std::int64_t next_order_ = 1;
+    std::int64_t acknowledged_ = 0;
+};
+
+}  // namespace ferry::cli

@@ -1,0 +1,1 @@
+"""ferry broker beside Apache Kafka."""
