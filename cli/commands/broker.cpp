@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "cli/broker_process.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/large_buffers.hpp"
 
 namespace ferry::cli {
 namespace {
@@ -68,6 +69,8 @@ task<result<exit_status>> run_broker(system_environment& system, broker::node_se
     log::info("broker {} is ready at {}, with its data in {}{}", settings.node_id, node->advertised().text(),
               settings.data, http ? fmt::format(" and metrics at http://{}/metrics", http->text()) : "");
 
+    task_group background{system.env().loop};
+    background.spawn(release_buffers_when_idle(system));
     co_await system.next_signal();
     co_await node->stop();
     log::info("broker {} has stopped", settings.node_id);

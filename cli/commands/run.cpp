@@ -3,13 +3,13 @@
 #include <cstdlib>
 #include <thread>
 
-#include <malloc.h>
 #include <unistd.h>
 
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
 #include "base/system/system_environment.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/large_buffers.hpp"
 #include "cli/settings_options.hpp"
 #include "replicator/flow/flow.hpp"
 #include "replicator/service/control_server.hpp"
@@ -20,13 +20,6 @@ namespace {
 
 constexpr duration flows_stop_time = 4s;
 constexpr duration process_stop_time = 4700ms;
-
-// By default glibc maps each large buffer afresh and unmaps it when it is freed, so that every fetched
-// byte costs a page fault.
-void keep_large_buffers() {
-    mallopt(M_MMAP_THRESHOLD, 32 * mib);
-    mallopt(M_TRIM_THRESHOLD, 64 * mib);
-}
 
 std::string instance_name(const address& control) {
     std::array<char, 256> host{};

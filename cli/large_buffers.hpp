@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/async/task.hpp"
+#include "base/system/system_environment.hpp"
+
+namespace ferry::cli {
+
+// By default glibc maps each large buffer afresh and unmaps it when it is freed, so that every byte that
+// passes through costs a page fault.
+void keep_large_buffers();
+
+// Gives the kept memory back to the system whenever the loop falls idle, until it is cancelled.
+task<> release_buffers_when_idle(system_environment& system);
+
+}  // namespace ferry::cli
