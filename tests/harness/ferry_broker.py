@@ -17,7 +17,14 @@ class FerryBroker(Cluster):
     def __init__(self, folder: Path, *, arguments: Sequence[str] = ()) -> None:
         super().__init__(folder, [free_port()])
         self.pages = address(free_port())
-        place: list[str | Path] = ["--data", self.data_folder(), "--listen", self.bootstrap, "--http", self.pages]
+        place: list[str | Path] = [
+            "--data",
+            self.data_folder(),
+            "--listen",
+            self.bootstrap,
+            "--http",
+            self.pages,
+        ]
         self.nodes = [Process([ferry_binary(), "broker", *place, *arguments], folder / "node0.log")]
 
     def _prepare(self) -> None:

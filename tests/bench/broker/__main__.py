@@ -59,9 +59,13 @@ def throughput_rows(
     if options.only in (None, "produce"):
         for batches in plain, packed:
             label = f"Produce, {batches.shape.label}"
-            fewer = Batches(replace(batches.shape, requests=batches.shape.requests // 2), batches.by_partition)
+            fewer = Batches(
+                replace(batches.shape, requests=batches.shape.requests // 2), batches.by_partition
+            )
             yield from compare(f"{label}, synced", partial(produce, batches=fewer), synced, options.rounds)
-            yield from compare(f"{label}, not synced", partial(produce, batches=batches), unsynced, options.rounds)
+            yield from compare(
+                f"{label}, not synced", partial(produce, batches=batches), unsynced, options.rounds
+            )
     if options.only in (None, "consume"):
         for label, keeping_up, passes in ("16 KiB", True, 2), ("1 MiB", False, 8):
             run = partial(consume, batches=plain, keeping_up=keeping_up, passes=passes)
@@ -98,7 +102,9 @@ def main() -> int:
         stack.callback(ferry.kill)
         kafka = None
         if not options.ferry_only:
-            kafka = ApacheKafka(scratch / "kafka", production=True, settings={"log.segment.delete.delay.ms": 0})
+            kafka = ApacheKafka(
+                scratch / "kafka", production=True, settings={"log.segment.delete.delay.ms": 0}
+            )
             stack.callback(kafka.kill)
 
         if options.only in (None, "footprint"):
@@ -106,7 +112,9 @@ def main() -> int:
         if options.only != "footprint":
             ferry.start()
             synced = [Contender(ferry)]
-            unsynced = [Contender(stack.enter_context(FerryBroker(scratch / "no-sync", arguments=["--no-sync"])))]
+            unsynced = [
+                Contender(stack.enter_context(FerryBroker(scratch / "no-sync", arguments=["--no-sync"])))
+            ]
             if kafka:
                 kafka.start()
                 synced.append(Contender(kafka, {"flush.messages": 1}))

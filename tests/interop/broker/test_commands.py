@@ -61,7 +61,9 @@ def test_a_broker_runs_from_a_file_and_shows_its_metrics(tmp_path, start_process
         f"data: logs\nlisten: {address(port)}\nnode_id: 7\nhttp: {{listen: '{pages}'}}\n"
         "configs: {num.partitions: 2, log.retention.ms: 1}\n"
     )
-    process = start_process("broker", [ferry_binary(), "broker", "--config", file, "--set", "log.retention.ms=-1"])
+    process = start_process(
+        "broker", [ferry_binary(), "broker", "--config", file, "--set", "log.retention.ms=-1"]
+    )
     process.wait_until_listening(port)
     client = Client(address(port))
     client.produce("auto", numbered(100))
@@ -93,7 +95,10 @@ def test_the_demo_mirrors_its_traffic_avoids_a_busy_port_and_leaves_nothing(tmp_
             squatter.listen()
         environment = {"TMPDIR": str(scratch), "FERRY_BINARY": str(ferry_binary())}
         demo = start_process("demo", [ROOT / "scripts" / "demo"], environment)
-        wait_for(lambda: re.search(r"running: \d+ written, [1-9]\d* copied, lag \d+ records", demo.log_text()), "lag")
+        wait_for(
+            lambda: re.search(r"running: \d+ written, [1-9]\d* copied, lag \d+ records", demo.log_text()),
+            "lag",
+        )
 
     assert "Port 19092 is busy" in demo.log_text()
     east, west = re.findall(r"^  (?:east|west)  (\S+)", demo.log_text(), re.MULTILINE)

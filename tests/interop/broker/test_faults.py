@@ -58,18 +58,19 @@ def test_kill_9_under_load_loses_and_doubles_nothing_that_was_acknowledged(start
 
 def test_kill_9_tears_no_transaction_and_keeps_committed_offsets(start_broker):
     broker = start_broker()
-    client = broker.client
-    client.create_topic("ledger", 4)
-    with Load(client) as load:
+    broker.client.create_topic("ledger", 4)
+    with Load(broker.client) as load:
         load.transactional("ledger")
         for kill in range(1, 4):
-            wanted = sum(client.end_offsets("ledger")) + 200
-            wait_for(lambda wanted=wanted: sum(client.end_offsets("ledger")) > wanted, "more transactions")
-            client.commit_offsets("readers", "ledger", {0: kill})
+            wanted = sum(broker.client.end_offsets("ledger")) + 200
+            wait_for(
+                lambda wanted=wanted: sum(broker.client.end_offsets("ledger")) > wanted, "more transactions"
+            )
+            broker.client.commit_offsets("readers", "ledger", {0: kill})
             broker.kill()
             broker.start()
 
-    found = sorted(int(key.removeprefix(b"txn")) for key in keys(client.read("ledger")))
+    found = sorted(int(key.removeprefix(b"txn")) for key in keys(broker.client.read("ledger")))
     # Transactions have sixteen records, and every third is aborted.
     assert found == [number for number in range((found[-1] // 16 + 1) * 16) if number // 16 % 3]
     request = MESSAGES["OffsetFetchRequest"].OffsetFetchRequestTopic(name="ledger", partition_indexes=[0])
@@ -105,7 +106,9 @@ def test_damage_in_the_middle_takes_one_partition_offline_and_is_not_cut(start_b
     assert f"{segment} is damaged at byte" in broker.nodes[0].log_text()
     assert broker.metric("ferry_broker_offline_partitions") == 1
     topic = MESSAGES["FetchRequest"].FetchTopic
-    reply = ask(broker.ports[0], "Fetch", 11, topics=[topic(topic="damaged", partitions=[topic.FetchPartition()])])
+    reply = ask(
+        broker.ports[0], "Fetch", 11, topics=[topic(topic="damaged", partitions=[topic.FetchPartition()])]
+    )
     assert reply.responses[0].partitions[0].error_code == KAFKA_STORAGE_ERROR
     assert len(broker.client.read("sound")) == 100
     assert broker.nodes[0].stop() == 0

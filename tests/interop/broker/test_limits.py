@@ -25,7 +25,13 @@ def answers(port):
 
 @pytest.mark.parametrize(
     "sent",
-    [b"\x7f\xff\xff\xff", b"\xff\xff\xff\xff", b"GET / HTTP/1.1\r\n\r\n", framed(b""), framed(b"\x03\xe7" + bytes(8))],
+    [
+        b"\x7f\xff\xff\xff",
+        b"\xff\xff\xff\xff",
+        b"GET / HTTP/1.1\r\n\r\n",
+        framed(b""),
+        framed(b"\x03\xe7" + bytes(8)),
+    ],
     ids=["huge", "negative", "http", "empty", "unknown-api"],
 )
 def test_what_is_no_request_closes_the_connection(broker, sent):
@@ -46,11 +52,24 @@ def test_requests_with_random_damage_leave_the_broker_serving(start_broker):
     created = MESSAGES["CreateTopicsRequest"].CreatableTopic
     deleted = MESSAGES["DeleteRecordsRequest"].DeleteRecordsTopic
     requests = [
-        encode_request("Produce", 9, acks=1, topic_data=[data(name="t", partition_data=[data.PartitionProduceData(records=batch)])]),
-        encode_request("Fetch", 12, session_epoch=0, topics=[fetched(topic="t", partitions=[fetched.FetchPartition()])]),
-        encode_request("ListOffsets", 7, topics=[listed(name="t", partitions=[listed.ListOffsetsPartition()])]),
-        encode_request("CreateTopics", 5, topics=[created(name="new", num_partitions=1, replication_factor=1)]),
-        encode_request("DeleteRecords", 2, topics=[deleted(name="t", partitions=[deleted.DeleteRecordsPartition()])]),
+        encode_request(
+            "Produce",
+            9,
+            acks=1,
+            topic_data=[data(name="t", partition_data=[data.PartitionProduceData(records=batch)])],
+        ),
+        encode_request(
+            "Fetch", 12, session_epoch=0, topics=[fetched(topic="t", partitions=[fetched.FetchPartition()])]
+        ),
+        encode_request(
+            "ListOffsets", 7, topics=[listed(name="t", partitions=[listed.ListOffsetsPartition()])]
+        ),
+        encode_request(
+            "CreateTopics", 5, topics=[created(name="new", num_partitions=1, replication_factor=1)]
+        ),
+        encode_request(
+            "DeleteRecords", 2, topics=[deleted(name="t", partitions=[deleted.DeleteRecordsPartition()])]
+        ),
     ]
 
     chance = random.Random(4)

@@ -121,12 +121,14 @@ def write_transactions(client, topic):
 
 def test_compaction_leaves_the_last_committed_value_of_each_key(eager):
     client = eager.client
-    client.create_topic("table", 1, {"cleanup.policy": "compact", "segment.bytes": 2000})
+    client.create_topic(
+        "table", 1, {"cleanup.policy": "compact", "segment.bytes": 2000, "delete.retention.ms": 0}
+    )
     expected = write_transactions(client, "table")
     with pytest.raises(KafkaException, match="INVALID_RECORD"):
         client.produce("table", [Record(None, b"no key")])
 
-    client.set_configs("table", {"max.compaction.lag.ms": 1, "delete.retention.ms": 0})
+    client.set_configs("table", {"max.compaction.lag.ms": 1})
     wait_for(lambda: len(client.read("table", committed=False)) == len(expected), "compaction")
     eager.kill()
     eager.start()
@@ -148,7 +150,11 @@ def test_the_dump_log_tool_of_kafka_reads_and_verifies_every_file(start_broker):
     arguments = ["--deep-iteration", "--print-data-log", "--files", ",".join(map(str, files))]
     dumped = run(java_command("org.apache.kafka.tools.DumpLogSegments", *arguments))
 
-    assert dumped.stderr == ""  # Where it lists mismatches between the indexes and the log.
+    # Here it lists mismatches between the indexes and the log. It also expects each segment to start at 0.
+    assert (
+        re.sub(r"Non-consecutive offsets in \S+/0*(\d+).log\n  -1 is followed by \1\n", "", dumped.stderr)
+        == ""
+    )
     assert not re.search("isvalid: false|invalid bytes|Exception|corrupt", dumped.stdout)
     assert len(re.findall(r"^\| offset: .* key: ", dumped.stdout, re.MULTILINE)) == count
     assert dumped.stdout.count("endTxnMarker: COMMIT") == 9
