@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text/some_of.hpp"
+#include "checkpoint/control_log.hpp"
 #include "replicator/check/durability.hpp"
 #include "replicator/check/probes.hpp"
 #include "replicator/config/names.hpp"
@@ -153,8 +154,9 @@ task<> flow_checker::check_source() {
 task<> flow_checker::check_journal(topic_admin& target) {
     const std::string& name = flow_.journal_topic;
     const std::int32_t partitions = partition_count(target.view(), name);
+    const std::int32_t needed = checkpoint::journal_partition_of(flow_.lanes);
     if (partitions == 0) {
-        const topic_order order = journal_order(flow_, flow_.lanes);
+        const topic_order order = journal_order(flow_, needed);
         const result<rehearsed_topic> planned =
             (co_await rehearse_creation(target, {{name, order}})).at(name);
         if (!planned) {
@@ -176,8 +178,9 @@ task<> flow_checker::check_journal(topic_admin& target) {
     if (!rights.has(topic_right::remove)) {
         note_lack(verdict::warning, name, target.alias(), "Delete", "the journal is never trimmed");
     }
-    if (partitions < flow_.lanes && !rights.has(topic_right::alter)) {
-        note_lack(verdict::problem, name, target.alias(), "Alter", "it cannot get a partition for each lane");
+    if (partitions < needed && !rights.has(topic_right::alter)) {
+        note_lack(verdict::problem, name, target.alias(), "Alter",
+                  fmt::format("it cannot get the {} partitions that `lanes` asks for", needed));
     }
     const result<topic_configs> configs = (co_await target.describe({name})).at(name);
     if (!configs) {

@@ -62,10 +62,10 @@ task<result<>> topic_provisioner::grow_journal(std::int32_t partitions) {
     const std::string& name = flow_.journal_topic;
     const result<> grown = (co_await target_->grow({{name, partitions}})).at(name);
     if (!grown && kafka::code_of(grown.error()) != kafka::error_code::invalid_partitions) {
-        co_return journal_failure(grown.error().within(fmt::format(
-            "the journal {} on {} needs {} partitions, one a lane. Add them, grant ferry Alter on "
-            "it, or lower `lanes`. Growing it failed",
-            name, target_->alias(), partitions)));
+        co_return journal_failure(grown.error().within(
+            fmt::format("the journal {} on {} needs {} partitions. Add them, grant ferry Alter on "
+                        "it, or lower `lanes`. Growing it failed",
+                        name, target_->alias(), partitions)));
     }
     co_await await_partitions(loop_, *target_, {{name, partitions}});
     co_return {};
