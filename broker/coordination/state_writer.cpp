@@ -8,10 +8,22 @@ void state_writer::append(std::span<const state_record> records, const kafka::pr
     }
 }
 
-void state_writer::append_marker(const kafka::transaction_marker& marker) {
+task<error_code> state_writer::append_marker(const kafka::transaction_marker& marker) {
+    const std::uint64_t write = issued_ + 1;
     if (!closed_) {
         track(storage_.write_marker(where_, marker));
     }
+    return fate_of(write);
+}
+
+task<error_code> state_writer::fate_of(std::uint64_t write) {
+    while (!closed_ && durable_ < write) {
+        co_await progressed_.wait();
+    }
+    if (write <= durable_) {
+        co_return error_code::none;
+    }
+    co_return write == durable_ + 1 ? failure_ : error_code::not_coordinator;
 }
 
 void state_writer::track(task<outcome<std::int64_t>> write) {
@@ -21,10 +33,7 @@ void state_writer::track(task<outcome<std::int64_t>> write) {
 }
 
 task<outcome<>> state_writer::settle() {
-    const std::uint64_t needed = issued_;
-    while (!closed_ && durable_ < needed) {
-        co_await progressed_.wait();
-    }
+    co_await fate_of(issued_);
     if (closed_) {
         co_return refuse(error_code::not_coordinator);
     }
@@ -39,6 +48,7 @@ task<refusal> state_writer::follow_writes() {
         task<outcome<std::int64_t>> oldest = std::move(under_way_.front());
         under_way_.pop_front();
         if (const outcome<std::int64_t> written = co_await oldest; !written) {
+            failure_ = written.error().code;
             co_return written.error();
         }
         ++durable_;

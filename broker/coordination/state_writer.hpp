@@ -16,7 +16,8 @@ public:
 
     // All of the records or none. Writes land in the order of these calls.
     void append(std::span<const state_record> records, const kafka::producer_stamp& producer = {});
-    void append_marker(const kafka::transaction_marker& marker);
+    // The marker has its place at once. The task gives what became of it.
+    task<error_code> append_marker(const kafka::transaction_marker& marker);
 
     // Waits until all that was written so far is durable. NOT_COORDINATOR if it may never be.
     task<outcome<>> settle();
@@ -30,11 +31,14 @@ public:
 private:
     void track(task<outcome<std::int64_t>> write);
 
+    task<error_code> fate_of(std::uint64_t write);
+
     coordinator_storage& storage_;
     topic_partition where_;
     std::deque<task<outcome<std::int64_t>>> under_way_;  // Each has a request or a timer behind it.
     std::uint64_t issued_ = 0;
     std::uint64_t durable_ = 0;
+    error_code failure_ = error_code::not_coordinator;  // Of the first write that is not durable.
     bool closed_ = false;
     condition issued_one_;
     condition progressed_;

@@ -21,8 +21,7 @@ void group_coordinator::follow_cluster(const image_change& change) {
         return;
     }
     for (const std::shared_ptr<shard>& each : shards_.loaded()) {
-        static_cast<group_shard&>(*each).apply(
-            {}, [](group_table& table, group_step& step) { table.drop_offsets_of_deleted_topics(step); });
+        static_cast<group_shard&>(*each).drop_offsets_of_deleted_topics();
     }
 }
 
@@ -49,8 +48,7 @@ task<error_code> group_coordinator::end_transaction(std::int32_t partition,
     if (!home) {
         co_return home.error().code;
     }
-    static_cast<group_shard&>(**home).write_marker(marker);
-    co_return code_of(co_await (*home)->writer().settle());
+    co_return co_await static_cast<group_shard&>(**home).write_marker(marker);
 }
 
 task<outcome<std::vector<wire::list_groups::response_group>>> group_coordinator::list() {

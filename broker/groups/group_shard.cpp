@@ -60,22 +60,32 @@ void group_shard::carry_out(group_step& step) {
     }
 }
 
-void group_shard::write_marker(const kafka::transaction_marker& marker) {
+void group_shard::apply_to_each(void (group_table::*rule)(const std::string& id, group_step& step)) {
+    for (auto next = table_.groups().begin(); next != table_.groups().end();) {
+        const std::string id = (next++)->first;
+        const group_settings settings = settings_for(id);
+        group_step step = begin_step(settings);
+        (table_.*rule)(id, step);
+        carry_out(step);
+    }
+}
+
+void group_shard::drop_offsets_of_deleted_topics() {
+    apply_to_each(&group_table::drop_offsets_of_deleted_topics);
+}
+
+task<error_code> group_shard::write_marker(const kafka::transaction_marker& marker) {
     table_.end_transaction(marker.producer_id, marker.outcome.type == kafka::control_type::commit);
-    writer().append_marker(marker);
     for (auto [watch, end] = marker_watches_.equal_range(marker.producer_id); watch != end; ++watch) {
         watch->second = true;
     }
+    return writer().append_marker(marker);
 }
 
 task<> group_shard::enforce_deadlines() {
     while (true) {
         co_await alarm_.wait();
-        for (const auto& [id, each] : table_.groups()) {
-            if (each.has_members() || (each.classic() != nullptr && each.classic()->expects_members())) {
-                apply(id, [&](group_table& table, group_step& step) { table.tick(id, step); });
-            }
-        }
+        apply_to_each(&group_table::tick);
     }
 }
 
@@ -83,7 +93,7 @@ task<> group_shard::sweep_regularly() {
     while (true) {
         co_await context_.loop.sleep_for(
             std::chrono::milliseconds{context_.configs.number("offsets.retention.check.interval.ms")});
-        apply({}, [](group_table& table, group_step& step) { table.sweep(step); });
+        apply_to_each(&group_table::sweep);
     }
 }
 
@@ -96,9 +106,7 @@ void group_shard::replay_marker(const kafka::batch_header& batch, kafka::control
 }
 
 void group_shard::start() {
-    for (const auto& [id, each] : table_.groups()) {
-        apply(id, [&](group_table& table, group_step& step) { table.resume(id, step); });
-    }
+    apply_to_each(&group_table::resume);
     background_.spawn(enforce_deadlines());
     background_.spawn(sweep_regularly());
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <type_traits>
-
 #include "base/async/task_group.hpp"
 #include "broker/coordination/alarm.hpp"
 #include "broker/coordination/shard.hpp"
@@ -58,17 +56,13 @@ public:
     auto apply(const std::string& group_id, Rule rule) {
         const group_settings settings = settings_for(group_id);
         group_step step = begin_step(settings);
-        if constexpr (std::is_void_v<std::invoke_result_t<Rule, group_table&, group_step&>>) {
-            rule(table_, step);
-            carry_out(step);
-        } else {
-            auto answer = rule(table_, step);
-            carry_out(step);
-            return answer;
-        }
+        auto answer = rule(table_, step);
+        carry_out(step);
+        return answer;
     }
 
-    void write_marker(const kafka::transaction_marker& marker);
+    task<error_code> write_marker(const kafka::transaction_marker& marker);
+    void drop_offsets_of_deleted_topics();
 
     result<> replay(const kafka::batch_header& batch, const kafka::record_view& record) override;
     void replay_marker(const kafka::batch_header& batch, kafka::control_type outcome) override;
@@ -79,6 +73,8 @@ private:
     [[nodiscard]] group_settings settings_for(const std::string& group_id) const;
     [[nodiscard]] group_step begin_step(const group_settings& settings) const;
     void carry_out(group_step& step);
+    // One step for each group, which keeps a batch of records to one group's size. The rule may remove it.
+    void apply_to_each(void (group_table::*rule)(const std::string& id, group_step& step));
     task<> enforce_deadlines();
     task<> sweep_regularly();
 

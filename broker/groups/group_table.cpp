@@ -132,21 +132,17 @@ void group_table::tick(const std::string& id, group_step& step) {
     std::visit([&](auto& members) { members.tick(step); }, groups_.at(id).membership);
 }
 
-void group_table::sweep(group_step& step) {
-    for (auto next = groups_.begin(); next != groups_.end();) {
-        const auto entry = next++;
-        entry->second.expire_offsets(step);
-        if (entry->second.is_unused()) {
-            entry->second.write_membership_tombstones(step);
-            groups_.erase(entry);
-        }
+void group_table::sweep(const std::string& id, group_step& step) {
+    group& swept = groups_.at(id);
+    swept.expire_offsets(step);
+    if (swept.is_unused()) {
+        swept.write_membership_tombstones(step);
+        groups_.erase(id);
     }
 }
 
-void group_table::drop_offsets_of_deleted_topics(group_step& step) {
-    for (auto& [id, each] : groups_) {
-        each.drop_offsets_of_deleted_topics(step);
-    }
+void group_table::drop_offsets_of_deleted_topics(const std::string& id, group_step& step) {
+    groups_.at(id).drop_offsets_of_deleted_topics(step);
 }
 
 }  // namespace ferry::broker

@@ -31,9 +31,9 @@ public:
 
     // Acts on the deadlines of members and rebalances.
     void tick(const std::string& id, group_step& step);
-    // Expires offsets, and removes the groups that are left with nothing.
-    void sweep(group_step& step);
-    void drop_offsets_of_deleted_topics(group_step& step);
+    // Expires offsets, and removes the group if it is left with nothing.
+    void sweep(const std::string& id, group_step& step);
+    void drop_offsets_of_deleted_topics(const std::string& id, group_step& step);
 
     // group_table_replay.cpp
     result<> replay(const kafka::producer_stamp& writer, byte_view key, kafka::nullable_view value);

@@ -33,9 +33,15 @@ inline constexpr std::int32_t all_topic_operations = [] {
     return operation_bits({read, write, create, remove, alter, describe, describe_configs, alter_configs});
 }();
 
+inline constexpr std::int32_t all_group_operations = [] {
+    using enum acl_operation;
+    return operation_bits({read, remove, describe, describe_configs, alter_configs});
+}();
+
 inline constexpr std::int32_t all_cluster_operations = [] {
     using enum acl_operation;
-    return operation_bits({create, alter, describe, cluster_action, describe_configs, alter_configs, idempotent_write});
+    return operation_bits(
+        {create, alter, describe, cluster_action, describe_configs, alter_configs, idempotent_write});
 }();
 
 }  // namespace ferry::broker

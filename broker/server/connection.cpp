@@ -18,6 +18,8 @@ struct connection::exchange final : request_context {
     [[nodiscard]] const address& peer() const override { return owner.peer_; }
     [[nodiscard]] std::size_t reply_room() const override { return owner.shared_.memory.room(); }
 
+    void hold_memory(std::size_t bytes) override { memory.grow(bytes); }
+
     void let_next_request_start() override {
         lets_next_start = true;
         owner.may_have_room_.notify_all();
@@ -100,9 +102,11 @@ task<> connection::read_requests() {
             }
             co_return;
         }
+        next_is_waiting_ = true;
         while (!may_start(**next)) {
             co_await may_have_room_.wait();
         }
+        next_is_waiting_ = false;
         exchange& request = *unanswered_.emplace_back(std::move(*next));
         (request.handler->options.cancel_on_disconnect ? cancellable_ : lasting_handlers_)
             .spawn(handle(request));
@@ -203,11 +207,13 @@ void connection::enforce_timeouts() {
     const auto overdue = [&](std::optional<instant> since) {
         return since && now - *since > shared_.limits.transfer_timeout;
     };
+    // While a request waits its turn nothing is read, so a client that has gone would not be noticed.
+    const bool may_be_idle = unanswered_.empty() || next_is_waiting_;
     if (overdue(reading_since_)) {
         drop(drop_cause::stalled, "it stopped in the middle of a request");
     } else if (overdue(writing_since_)) {
         drop(drop_cause::stalled, "it does not read its replies");
-    } else if (unanswered_.empty() && now - last_active_ > shared_.limits.idle_timeout) {
+    } else if (may_be_idle && now - last_active_ > shared_.limits.idle_timeout) {
         shared_.metrics.connection_dropped(drop_cause::idle);
         end();
     }

@@ -56,6 +56,7 @@ private:
     condition reply_ready_;
     condition ended_;
     bool is_ended_ = false;
+    bool next_is_waiting_ = false;
 
     instant last_active_;
     std::optional<instant> reading_since_;

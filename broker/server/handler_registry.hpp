@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "base/async/task.hpp"
+#include "broker/server/decoded_size.hpp"
 #include "broker/server/request_context.hpp"
 #include "broker/server/response_errors.hpp"
 #include "kafka/wire/codec.hpp"
@@ -69,6 +70,7 @@ private:
                                              request_context& context, kafka::wire::reader& body,
                                              std::int32_t correlation_id) {
         CO_TRY_ASSIGN(const Request request, kafka::wire::decode<Request>(body));
+        context.hold_memory(decoded_size(request));
         if constexpr (std::same_as<Outcome, typename Request::reply>) {
             co_return encode(function(state, context, request), context.version(), correlation_id);
         } else {

@@ -20,6 +20,8 @@ public:
         share& operator=(const share&) = delete;
         ~share() { resize(0); }
 
+        void grow(std::size_t bytes) { resize(bytes_ + bytes); }
+
         void resize(std::size_t bytes) {
             budget_.used_ = budget_.used_ - bytes_ + bytes;
             if (bytes < std::exchange(bytes_, bytes)) {

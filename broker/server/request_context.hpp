@@ -20,6 +20,9 @@ public:
     // it where it can.
     [[nodiscard]] virtual std::size_t reply_room() const = 0;
 
+    // Counts that many more bytes against the budget, until the handler ends.
+    virtual void hold_memory(std::size_t bytes) = 0;
+
     // A connection handles one request at a time. After this call the next may start, if it is for the same
     // API; replies still go out in order. Produce calls it once its batches have their places in the logs.
     virtual void let_next_request_start() = 0;

@@ -97,7 +97,9 @@ task<> transaction_shard::deliver_marker(topic_partition where, kafka::transacti
             log::warning("{}: cannot end the transaction of producer {} yet, and will keep trying: {}",
                          where.text(), marker.producer_id, name_of(code));
         }
-        co_await context_.loop.sleep_for(pauses.next(context_.random));
+        // A newer coordinator has written there, so this shard is about to be closed.
+        const bool superseded = code == error_code::transaction_coordinator_fenced;
+        co_await context_.loop.sleep_for(superseded ? 1min : pauses.next(context_.random));
     }
 }
 

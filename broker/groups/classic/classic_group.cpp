@@ -212,12 +212,13 @@ wire::describe_groups::response_group classic_group::describe() const {
                                                 .protocol_type = protocol_type_,
                                                 .protocol_data = stable() ? protocol_.value_or("") : ""};
     for (const auto& [id, member] : members_) {
-        auto& described = group.members.emplace_back(wire::describe_groups::response_member{
-            id, member.instance_id, member.client.id, member.client.host});
-        if (stable()) {
-            described.member_metadata = *member.metadata_for(group.protocol_data);
-            described.member_assignment = member.assignment;
-        }
+        group.members.push_back(
+            {.member_id = id,
+             .group_instance_id = member.instance_id,
+             .client_id = member.client.id,
+             .client_host = member.client.host,
+             .member_metadata = stable() ? *member.metadata_for(group.protocol_data) : shared_bytes{},
+             .member_assignment = member.assignment});
     }
     return group;
 }

@@ -2,7 +2,7 @@
 
 #include "broker/handlers/coordinators.hpp"
 #include "broker/handlers/distinct.hpp"
-#include "broker/handlers/groups/group_requests.hpp"
+#include "broker/handlers/operations.hpp"
 
 namespace ferry::broker {
 namespace {

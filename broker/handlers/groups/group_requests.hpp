@@ -5,9 +5,6 @@
 
 namespace ferry::broker {
 
-// Read, delete, describe, describe configs and alter configs: without an authorizer, all that a group has.
-inline constexpr std::int32_t all_group_operations = 1 << 3 | 1 << 6 | 1 << 8 | 1 << 10 | 1 << 11;
-
 // The host has the slash with which Java prints an address, since Kafka's tools show it as it comes.
 inline client_identity client_of(const request_context& context) {
     return {context.client_id(), '/' + context.peer().host};

@@ -110,6 +110,14 @@ TEST_F(coordinator_scenario, a_marker_is_retried_across_a_restart_and_holds_back
     EXPECT_TRUE(run(transactions().init(id, {10s})));
 }
 
+TEST_F(coordinator_scenario, a_marker_that_a_newer_epoch_has_overtaken_is_not_retried) {
+    const producer_identity producer = open_transaction();
+    node.full = {"orders", std::string{offsets_topic}};
+    node.refusal_code = error_code::invalid_producer_epoch;
+    EXPECT_TRUE(run(transactions().end(id, {producer, false})));
+    EXPECT_TRUE(run(transactions().init(id, {10s})));
+}
+
 TEST_F(coordinator_scenario, a_deleted_topic_needs_no_marker_and_loses_its_offsets) {
     const producer_identity producer = open_transaction();
     commit_offset(5);

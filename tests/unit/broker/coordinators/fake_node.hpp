@@ -63,7 +63,7 @@ public:
         for (const state_record& record : full.contains(where.topic) ? records.first(0) : records) {
             logs[where].push_back({producer, record});
         }
-        return sync(!full.contains(where.topic));
+        return sync(where);
     }
 
     task<outcome<std::int64_t>> write_marker(const topic_partition& where,
@@ -71,7 +71,7 @@ public:
         if (!full.contains(where.topic)) {
             logs[where].push_back({{marker.producer_id, marker.producer_epoch}, {}, marker.outcome.type});
         }
-        return sync(!full.contains(where.topic));
+        return sync(where);
     }
 
     task<outcome<>> replay(topic_partition where, replay_visitor visitor) override {
@@ -93,12 +93,17 @@ public:
     std::vector<std::function<void(const image_change&)>> watchers;
     std::map<topic_partition, std::vector<entry>> logs;
     std::set<std::string, std::less<>> full;  // Topics that refuse writes.
+    error_code refusal_code = error_code::kafka_storage_error;
     duration load_time = 1ms;
 
 private:
-    task<outcome<std::int64_t>> sync(bool written) {
+    task<outcome<std::int64_t>> sync(const topic_partition& where) {
+        return after_a_moment(full.contains(where.topic) ? refuse(refusal_code) : outcome<std::int64_t>{0});
+    }
+
+    task<outcome<std::int64_t>> after_a_moment(outcome<std::int64_t> answer) {
         co_await loop_.sleep_for(1ms);
-        co_return written ? outcome<std::int64_t>{0} : refuse(error_code::kafka_storage_error);
+        co_return answer;
     }
 
     event_loop& loop_;

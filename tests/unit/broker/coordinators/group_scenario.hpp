@@ -117,7 +117,7 @@ protected:
     }
 
     void sweep() {
-        act([&](group_step& current) { table.sweep(current); });
+        act([&](group_step& current) { table.sweep("g", current); });
     }
 
     std::string state() {

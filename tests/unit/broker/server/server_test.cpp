@@ -199,6 +199,18 @@ TEST_F(broker_server, without_memory_large_requests_wait_and_small_ones_pass) {
     EXPECT_THAT(state.events, ElementsAre("start 1", "start 3", "end 3", "end 1", "start 2", "end 2"));
 }
 
+TEST_F(broker_server, a_request_counts_with_its_size_once_decoded) {
+    const wire::sync_group::request bulky{
+        .generation_id = 100,
+        .member_id = "1",
+        .assignments = std::vector<wire::sync_group::request_assignment>(2000)};
+    ASSERT_LT(frame(bulky).size(), small_request_bytes_max);
+    connect_and_send(frame(bulky));
+    connect_and_send(action("", 2, 0, 50 * kib));
+    loop.run_for(1s);
+    EXPECT_THAT(state.events, ElementsAre("start 1", "end 1", "start 2", "end 2"));
+}
+
 TEST_F(broker_server, a_client_that_stalls_is_cut_off_and_its_memory_freed) {
     const scripted_client& half_sent = connect_and_send(action("", 1, 0, 150 * kib).substr(0, 100));
     const scripted_client& waiting = connect_and_send(action("", 2, 0, 50 * kib));
@@ -213,7 +225,10 @@ TEST_F(broker_server, a_client_that_stalls_is_cut_off_and_its_memory_freed) {
 TEST_F(broker_server, an_idle_connection_is_closed_but_not_one_that_waits_for_us) {
     const scripted_client& idle = connect_and_send("");
     const scripted_client& patient = connect_and_send(action("", 1, 3'600'000));
+    scripted_client& gone = connect_and_send(action("", 1, 3'600'000) + action("", 2, 0));
+    gone.hang_up();
     loop.run_for(11min);
+    EXPECT_TRUE(gone.closed_by_server);
     EXPECT_TRUE(idle.closed_by_server);
     EXPECT_FALSE(patient.closed_by_server);
 }
