@@ -1,0 +1,1 @@
+"""Sends the same requests to two brokers, and compares the answers."""
