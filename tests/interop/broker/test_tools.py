@@ -14,7 +14,6 @@ from harness.records import numbered
 pytestmark = pytest.mark.java
 
 FORMATTERS = "org.apache.kafka.tools.consumer"
-CONFIGS = "org.apache.kafka.tools.ConfigCommand"
 
 
 @pytest.fixture
@@ -46,10 +45,10 @@ def test_topics(broker, unique, tool):
 
 def test_configs(broker, unique, tool):
     broker.client.create_topic(unique)
-    tool(CONFIGS, f"--alter --topic {unique} --add-config cleanup.policy=[compact,delete],segment.ms=5000")
+    tool("configs", f"--alter --topic {unique} --add-config cleanup.policy=[compact,delete],segment.ms=5000")
     assert broker.client.configs(unique)["cleanup.policy"] == "compact,delete"
-    assert "segment.ms=5000 sensitive=false" in tool(CONFIGS, f"--describe --topic {unique}")
-    assert "num.partitions=1" in tool(CONFIGS, "--describe --broker 0 --all")
+    assert "segment.ms=5000 sensitive=false" in tool("configs", f"--describe --topic {unique}")
+    assert "num.partitions=1" in tool("configs", "--describe --broker 0 --all")
 
 
 def test_consumer_groups(broker, unique, tool):
