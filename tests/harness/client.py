@@ -76,11 +76,11 @@ class Client:
         results(self.admin.create_topics([new]))
         self.wait_for_topic(topic, partitions)
 
-    def create_compacted_topic(self, topic: str) -> None:
+    def create_compacted_topic(self, topic: str, keys: int = 600) -> None:
         """Its lz4 batches have holes and tombstones. Nothing more is cleaned, here or in a copy."""
         eager = {"cleanup.policy": "compact", "segment.ms": 100, "min.cleanable.dirty.ratio": 0}
         self.create_topic(topic, 1, eager)
-        first = numbered(600, size=400)
+        first = numbered(keys, size=400)
         updates = [Record(record.key, b"updated " * 50) for record in first[::3]]
         tombstones = [Record(record.key, None) for record in first[1::30]]
         settings = {"compression.type": "lz4", "batch.num.messages": 200}
@@ -144,8 +144,8 @@ class Client:
     def delete_records(self, topic: str, before: int, partition: int = 0) -> None:
         results(self.admin.delete_records([TopicPartition(topic, partition, before)]))
 
-    def commit_offsets(self, group: str, topic: str, offsets: Mapping[int, int]) -> None:
-        partitions = [TopicPartition(topic, number, offset) for number, offset in offsets.items()]
+    def commit_offsets(self, group: str, topic: str, offsets: Mapping[int, int], metadata: str = "") -> None:
+        partitions = [TopicPartition(topic, number, offset, metadata) for number, offset in offsets.items()]
 
         def committed() -> bool:
             request = ConsumerGroupTopicPartitions(group, partitions)
@@ -153,6 +153,20 @@ class Client:
             return not any(partition.error for partition in answer.topic_partitions)
 
         wait_for(committed, f"the coordinator of {group}", retrying=(KafkaException,))
+
+    def committed(self, group: str, topic: str) -> dict[int, int]:
+        return {each.partition: each.offset for each in self._committed(group, topic)}
+
+    def committed_metadata(self, group: str, topic: str) -> dict[int, str | None]:
+        return {each.partition: each.metadata for each in self._committed(group, topic)}
+
+    def _committed(self, group: str, topic: str) -> list[TopicPartition]:
+        (answer,) = wait_for(
+            lambda: results(self.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])),
+            f"the coordinator of {group}",
+            retrying=(KafkaException,),
+        )
+        return [each for each in answer.topic_partitions if each.topic == topic and each.offset >= 0]
 
     # Records
 

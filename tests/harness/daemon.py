@@ -24,13 +24,15 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 class Daemon(Process):
     """It keeps its ports over restarts, and so counts as the same instance."""
 
-    def __init__(self, folder: Path, config: Mapping[str, Any]) -> None:
+    def __init__(self, folder: Path, config: Mapping[str, Any], *arguments: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.control_port = free_port()
         self.http_port = free_port()
         self.config_file = folder / "ferry.yaml"
         self.configure(config)
-        super().__init__([ferry_binary(), "run", "--config", self.config_file], folder / "ferry.log")
+        super().__init__(
+            [ferry_binary(), "run", "--config", self.config_file, *arguments], folder / "ferry.log"
+        )
 
     def configure(self, config: Mapping[str, Any]) -> None:
         """For the next start."""

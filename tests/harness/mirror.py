@@ -37,7 +37,13 @@ class Mirror:
             "east": {"bootstrap": source.bootstrap.split(",")},
             "west": {"bootstrap": target.bootstrap.split(",")},
         }
-        self.flow: Json = {"name": name, "from": "east", "to": "west", "topics": [f"{name}-.*"]}
+        self.flow: Json = {
+            "name": name,
+            "from": "east",
+            "to": "west",
+            "topics": [f"{name}-.*"],
+            "groups": [f"{name}.*"],
+        }
         self._folder = folder
         self._stack = stack
         self._show_log = show_log

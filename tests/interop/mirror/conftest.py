@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from harness.apache.cluster import ApacheKafka
+from harness.apache.secured import SecuredKafka
 from harness.ferry_broker import FerryBroker
 from harness.lending import borrow
 from harness.mirror import Mirror
@@ -40,6 +41,14 @@ def east(kinds):
 @pytest.fixture
 def west(kinds):
     return borrow(f"{kinds[1]}-west", KINDS[kinds[1]])
+
+
+@pytest.fixture
+def north(kinds):
+    # The secured cluster's plain listener gives every right, and saves a JVM.
+    if kinds[0] == "apache":
+        return borrow("apache-secured", SecuredKafka)
+    return borrow("ferry-north", KINDS["ferry"])
 
 
 @pytest.fixture

@@ -252,7 +252,8 @@ def test_the_journal_is_trimmed_as_far_as_the_copy_has_expired(mirror):
     (expired,) = mirror.target.client.end_offsets(mirror.copy)
     needless = mirror.target.client.end_offsets(mirror.journal)[-1] - 1
     restart()
-    mirror.assert_goes_on()
+    for _ in "the snapshot", "an entry that builds on it":
+        mirror.assert_goes_on()
     still_needed = mirror.target.client.end_offsets(mirror.journal)[-1]
     mirror.target.client.delete_records(mirror.copy, before=expired)
 
