@@ -16,8 +16,8 @@ from harness.apache.cluster import ApacheKafka
 from harness.cluster import Cluster
 from harness.process import Process
 
-# A deleted copy leaves the page cache at once, and so does not slow the next run down.
-BROKER_SETTINGS = {"log.segment.delete.delay.ms": 0}
+# A deleted copy soon leaves the page cache, and does not slow the next run down. With 0, Kafka spins.
+BROKER_SETTINGS = {"log.segment.delete.delay.ms": 500}
 
 
 def parse_arguments() -> argparse.Namespace:

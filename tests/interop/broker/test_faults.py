@@ -134,7 +134,7 @@ def test_damage_that_start_up_does_not_read_is_reported_too(start_broker):
 
 
 def test_a_full_disk_refuses_writes_serves_reads_and_recovers(start_broker):
-    """A limit on the size of files stands in for the disk: it needs no rights, and fails writes half-way too."""
+    """A limit on file sizes stands in for the disk: it needs no rights, and fails writes half-way too."""
     broker = start_broker()
     client, unlimited = broker.client, resource.RLIM_INFINITY
     client.create_topic("full")
