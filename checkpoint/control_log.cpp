@@ -22,6 +22,27 @@ struct decision_writer {
         out.mutable_pause()->set_topic(order.topic.value_or(""));
     }
 
+    void operator()(const copies_note& note) const {
+        for (const auto& [topic, origin] : note.by_target_topic) {
+            stored::Copy& copy = *out.mutable_copies()->add_copies();
+            copy.set_target_topic(topic);
+            copy.set_keeps_name(origin.keeps_name);
+            copy.set_source_topic(origin.source_topic);
+            copy.mutable_origins()->Add(origin.clusters.begin(), origin.clusters.end());
+        }
+    }
+
+    void operator()(const producer_note& note) const { out.set_producer_id(note.id); }
+
+    void operator()(const reseed_order& order) const {
+        out.mutable_reseed()->set_topic(order.topic);
+        out.mutable_reseed()->set_target_topic_id(store_id(order.target_topic_id));
+    }
+
+    void operator()(const retire_order& order) const {
+        out.mutable_retire()->set_topic(order.topic.value_or(""));
+    }
+
     void operator()(const resume_order& order) const {
         out.mutable_resume()->set_topic(order.topic.value_or(""));
         out.mutable_resume()->set_source_cluster_id(order.source_cluster_id);
@@ -30,6 +51,15 @@ struct decision_writer {
 
 std::optional<std::string> unless_empty(const std::string& topic) {
     return topic.empty() ? std::nullopt : std::optional{topic};
+}
+
+copies_note load_copies(const stored::Copies& in) {
+    copies_note note;
+    for (const stored::Copy& copy : in.copies()) {
+        note.by_target_topic[copy.target_topic()] = {
+            copy.keeps_name(), {copy.origins().begin(), copy.origins().end()}, copy.source_topic()};
+    }
+    return note;
 }
 
 result<decision> load_decision(const stored_record& record) {
@@ -44,6 +74,11 @@ result<decision> load_decision(const stored_record& record) {
         case stored::Decision::kPause: return pause_order{unless_empty(in.pause().topic())};
         case stored::Decision::kResume:
             return resume_order{unless_empty(in.resume().topic()), in.resume().source_cluster_id()};
+        case stored::Decision::kCopies: return load_copies(in.copies());
+        case stored::Decision::kProducerId: return producer_note{in.producer_id()};
+        case stored::Decision::kReseed:
+            return reseed_order{in.reseed().topic(), load_id(in.reseed().target_topic_id())};
+        case stored::Decision::kRetire: return retire_order{unless_empty(in.retire().topic())};
         case stored::Decision::KIND_NOT_SET: break;
     }
     return fail(error_kind::malformed, "the record at offset {} does not parse", record.offset);

@@ -8,13 +8,15 @@
 namespace ferry::checkpoint {
 
 inline constexpr std::int32_t control_partition = 0;
+inline constexpr std::int32_t groups_partition = 1;
 
+// Given the number of lanes, this is the number of partitions.
 constexpr std::int32_t journal_partition_of(std::int32_t lane) {
-    return lane + 1;
+    return lane + 2;
 }
 
 // Reads and writes a flow's control log. Any instance may append to it, and the log's order decides. It
-// grows only when an operator acts, so it is never trimmed.
+// grows only with new topics, new producer ids and operators' orders, so it is never trimmed.
 class control_log {
 public:
     control_log(kafka::cluster& target, std::string journal_topic)
@@ -22,6 +24,8 @@ public:
 
     // A new object after each change, so that other threads can keep one.
     [[nodiscard]] const std::shared_ptr<const control_state>& state() const { return state_; }
+
+    [[nodiscard]] std::int64_t next_offset() const { return next_offset_; }
 
     // Reads all that the log holds now.
     task<result<>> catch_up();

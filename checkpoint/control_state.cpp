@@ -24,6 +24,34 @@ bool control_state::resumed_since(const std::string& topic, std::int64_t offset)
     return flow_resumed_at_ >= offset || (found != topic_resumed_at_.end() && found->second >= offset);
 }
 
+bool control_state::reseeded(const std::string& topic, const kafka::uuid& old_target_topic_id) const {
+    const auto found = reseeded_.find(topic);
+    return found != reseeded_.end() && found->second == old_target_topic_id;
+}
+
+const copy_origin* control_state::origin_of(const std::string& target_topic) const {
+    const auto found = copies_.find(target_topic);
+    return found == copies_.end() ? nullptr : &found->second;
+}
+
+// Records stay in a copy after their route has changed, so its origins only grow.
+void control_state::take(const copies_note& note) {
+    for (const auto& [topic, origin] : note.by_target_topic) {
+        copy_origin& known = copies_[topic];
+        known.keeps_name = origin.keeps_name;
+        known.source_topic = origin.source_topic;
+        known.clusters.insert(origin.clusters.begin(), origin.clusters.end());
+    }
+}
+
+void control_state::take(const retire_order& order) {
+    if (order.topic) {
+        retired_topics_.insert(*order.topic);
+    } else {
+        flow_retired_ = true;
+    }
+}
+
 void control_state::take(const first_topics& topics) {
     if (lanes_ == 0) {
         first_topics_.insert(topics.partition_counts.begin(), topics.partition_counts.end());

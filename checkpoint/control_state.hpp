@@ -7,6 +7,8 @@
 #include <string>
 #include <variant>
 
+#include "kafka/wire/uuid.hpp"
+
 // What the control log, the journal's partition 0, says: the decisions that all of a flow's lanes and
 // instances share.
 namespace ferry::checkpoint {
@@ -30,7 +32,34 @@ struct resume_order {
     std::string source_cluster_id;  // Accepted as the source from now on, unless it is empty.
 };
 
-using decision = std::variant<first_topics, flow_layout, pause_order, resume_order>;
+// Where a copy's records come from. Flows out of the target read this, to send nothing back.
+struct copy_origin {
+    bool keeps_name = false;         // Applications may then write to it too.
+    std::set<std::string> clusters;  // The ids of all that its records have passed through.
+    std::string source_topic;
+
+    friend bool operator==(const copy_origin&, const copy_origin&) = default;
+};
+
+struct copies_note {
+    std::map<std::string, copy_origin> by_target_topic;
+};
+
+struct producer_note {
+    std::int64_t id = -1;
+};
+
+struct reseed_order {
+    std::string topic;
+    kafka::uuid target_topic_id;  // Of the copy that is deleted on purpose.
+};
+
+struct retire_order {
+    std::optional<std::string> topic;
+};
+
+using decision = std::variant<first_topics, flow_layout, pause_order, resume_order, copies_note,
+                              producer_note, reseed_order, retire_order>;
 
 class control_state {
 public:
@@ -48,11 +77,26 @@ public:
     [[nodiscard]] bool paused(const std::string& topic) const;
     [[nodiscard]] bool resumed_since(const std::string& topic, std::int64_t offset) const;
 
+    [[nodiscard]] bool flow_retired() const { return flow_retired_; }
+    [[nodiscard]] const std::set<std::string>& retired_topics() const { return retired_topics_; }
+    [[nodiscard]] bool reseeded(const std::string& topic, const kafka::uuid& old_target_topic_id) const;
+
+    // By the target's names.
+    [[nodiscard]] const std::map<std::string, copy_origin>& copies() const { return copies_; }
+    // Null unless the flow writes that topic.
+    [[nodiscard]] const copy_origin* origin_of(const std::string& target_topic) const;
+    // All that the flow's lanes have ever written with.
+    [[nodiscard]] const std::set<std::int64_t>& producer_ids() const { return producer_ids_; }
+
 private:
     void take(const first_topics& topics);
     void take(const flow_layout& layout);
     void take(const pause_order& order);
     void take(const resume_order& order);
+    void take(const copies_note& note);
+    void take(const producer_note& note) { producer_ids_.insert(note.id); }
+    void take(const reseed_order& order) { reseeded_[order.topic] = order.target_topic_id; }
+    void take(const retire_order& order);
 
     std::int64_t end_ = 0;
     std::int32_t lanes_ = 0;
@@ -62,6 +106,11 @@ private:
     std::set<std::string> paused_topics_;
     std::int64_t flow_resumed_at_ = -1;
     std::map<std::string, std::int64_t> topic_resumed_at_;
+    std::map<std::string, copy_origin> copies_;
+    std::set<std::int64_t> producer_ids_;
+    std::map<std::string, kafka::uuid> reseeded_;
+    bool flow_retired_ = false;
+    std::set<std::string> retired_topics_;
 };
 
 }  // namespace ferry::checkpoint

@@ -6,6 +6,7 @@ namespace {
 void advance(partition_record& record, const partition_progress& progress) {
     record.position = progress.position;
     if (!progress.runs.empty()) {
+        record.source_end = progress.runs.back().source_end();
         record.target_end = progress.runs.back().target_end();
     }
     for (const epoch_start& start : progress.source_epochs) {
@@ -24,6 +25,19 @@ void note_caught_up(std::vector<partition_record>& partitions, const caught_up_n
 }
 
 }  // namespace
+
+void partition_record::rewind_to(source_offset on_source, target_offset on_target) {
+    const std::int32_t number = present_stage().rewind + 1;
+    std::erase_if(rewinds, [&](const rewind& earlier) { return earlier.source >= on_source; });
+    if (rewinds.size() >= rewinds_max) {
+        rewinds.erase(rewinds.begin());
+    }
+    rewinds.push_back({number, on_source, on_target});
+    std::erase_if(source_epochs, [&](const epoch_start& start) { return start.offset >= on_source; });
+    position = on_source;
+    source_end = std::min(source_end, on_source);
+    target_end = on_target;
+}
 
 lane_state::lane_state(std::set<std::int64_t> producer_ids, std::vector<partition_record> partitions,
                        std::deque<incident> incidents)

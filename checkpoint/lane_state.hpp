@@ -29,6 +29,26 @@ struct hold {
     friend bool operator==(const hold&, const hold&) = default;
 };
 
+// Beyond this many, offsets from before the oldest can no longer be translated exactly.
+inline constexpr std::size_t rewinds_max = 256;
+
+// Copying went back to these offsets, because a log was cut. Earlier runs from there on are void.
+struct rewind {
+    std::int32_t number = 0;
+    source_offset source;
+    target_offset target;
+
+    friend bool operator==(const rewind&, const rewind&) = default;
+};
+
+// A stretch of a partition's life in which both of its offsets only rise.
+struct stage {
+    std::int32_t history = 0;
+    std::int32_t rewind = 0;
+
+    friend auto operator<=>(const stage&, const stage&) = default;
+};
+
 // How far one partition is copied. The offsets mean something only together with the ids.
 struct partition_record {
     kafka::topic_partition source;
@@ -40,7 +60,9 @@ struct partition_record {
 
     source_offset position;  // The next to copy.
     std::vector<epoch_start> source_epochs;
-    target_offset target_end;        // After the last copied record, or 0.
+    std::vector<rewind> rewinds;  // Those that no later one went behind.
+    source_offset source_end;     // Both lie after the last copied record, or are 0.
+    target_offset target_end;
     std::int32_t target_epoch = -1;  // The target's leader epoch when that was last checked.
     std::optional<wall_time> caught_up;
 
@@ -48,6 +70,13 @@ struct partition_record {
     std::optional<hold> held;
     std::int64_t lost_records = 0;
     std::map<cause, std::int64_t> incident_counts;
+
+    [[nodiscard]] kafka::topic_partition target() const { return {target_topic, source.partition}; }
+    [[nodiscard]] stage present_stage() const {
+        return {history, rewinds.empty() ? 0 : rewinds.back().number};
+    }
+    // Goes back to these offsets.
+    void rewind_to(source_offset on_source, target_offset on_target);
 
     friend bool operator==(const partition_record&, const partition_record&) = default;
 };

@@ -1,118 +1,197 @@
 #include "checkpoint/offset_map.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace ferry::checkpoint {
 namespace {
 
-// Whether the runs that lead to `state` all end by `at`, or belong to an earlier history than `present`.
-bool copied_only_before(const lane_state& state, const partition_record& present, target_offset at) {
-    const partition_record* then = state.find(present.source);
-    return then == nullptr || then->history != present.history || then->target_end <= at;
+constexpr duration commit_poll_interval = 5ms;
+
+std::int64_t end_on_other_side(const copy_mark& mark, side given) {
+    return given == side::source ? mark.target_end.value : mark.source_end.value;
 }
 
-// The latest snapshot from which a replay meets every run that reaches past `at`, or else the log's start.
-task<result<std::int64_t>> snapshot_covering(journal_reader& journal, std::int64_t journal_end,
-                                             const partition_record& record, target_offset at) {
-    CO_TRY_ASSIGN(const std::int64_t start, co_await journal.log_start());
-    std::int64_t snapshot = journal_end;
-    bool early_enough = false;
-    while (!early_enough && snapshot > start) {
-        CO_TRY_ASSIGN(snapshot, co_await journal.snapshot_before(snapshot));
-        entry_chain chain;
-        const auto look_at_first = [&](const lane_state& before, const chain_link& /*link*/) {
-            early_enough = copied_only_before(before, record, at);
-            return false;
-        };
-        CO_TRY(co_await journal.replay(chain, snapshot, journal_end, look_at_first));
-    }
-    co_return snapshot;
-}
-
-// Where the copies' logs start. A copy that is gone needs none of its runs.
-task<result<kafka::by_partition<target_offset>>> target_starts(kafka::cluster& target,
-                                                               const lane_state& state) {
-    std::set<std::string> topics;
-    for (const partition_record& record : state.partitions()) {
-        topics.insert(record.target_topic);
-    }
-    CO_TRY(co_await target.refresh({topics.begin(), topics.end()}));
-
-    kafka::by_partition<std::int64_t> questions;
-    for (const partition_record& record : state.partitions()) {
-        if (target.view().topic(record.target_topic) != nullptr) {
-            questions[{record.target_topic, record.source.partition}] = kafka::earliest_offset;
-        }
-    }
-    kafka::by_partition<target_offset> starts;
-    for (const auto& [which, start] :
-         co_await kafka::list_offsets(target, std::move(questions), kafka::isolation::read_uncommitted)) {
-        starts[which] = {start.value_or(0)};
-    }
-    co_return starts;
+bool covers(const run_block& block, const run_search& search) {
+    return search.lies_after(block.first()) && !search.lies_after(block.last());
 }
 
 }  // namespace
 
-task<result<source_offset>> first_source_offset_from(journal_reader& journal, std::int64_t journal_end,
-                                                     partition_record record, target_offset at) {
-    CO_TRY_ASSIGN(const std::int64_t snapshot, co_await snapshot_covering(journal, journal_end, record, at));
-    std::optional<source_offset> found;
-    const auto search = [&](const lane_state& before, const chain_link& link) {
-        const std::optional<slot> number = before.slot_of(record.source);
-        if (!number || before.partitions()[*number].history != record.history) {
-            return true;
-        }
-        // The target was cut here once before, and what had been found was copied again.
-        if (before.partitions()[*number].target_end <= at) {
-            found.reset();
-        }
-        if (const auto moved = link.entry.progress.find(*number);
-            !found && moved != link.entry.progress.end()) {
-            const auto& runs = moved->second.runs;
-            const auto run = std::ranges::upper_bound(runs, at, {}, &copied_run::target_end);
-            if (run != runs.end()) {
-                found = run->source_first + std::max<std::int64_t>(at - run->target_first, 0);
-            }
-        }
-        return true;
-    };
-    entry_chain chain;
-    CO_TRY(co_await journal.replay(chain, snapshot, journal_end, search));
-    co_return std::min(found.value_or(record.position), record.position);
+task<result<>> offset_map::catch_up(duration patience) {
+    CO_TRY_ASSIGN(const std::int64_t end, co_await committed_end(patience));
+    result<> read = co_await read_up_to(end);
+    if (!read && kafka::code_of(read.error()) == kafka::error_code::offset_out_of_range) {
+        // The journal was trimmed past what had been read.
+        chain_ = {};
+        newest_.reset();
+        read = co_await read_up_to(end);
+    }
+    co_return read;
 }
 
-task<result<>> trim_journal(journal_reader& journal, lane_state present, std::int64_t limit) {
-    CO_TRY_ASSIGN(const std::int64_t start, co_await journal.log_start());
-    if (limit <= start) {
-        co_return {};
+task<result<std::int64_t>> offset_map::committed_end(duration patience) {
+    const auto end_for = [this](kafka::isolation level) {
+        return kafka::list_offset(reader_.target(), reader_.journal(), kafka::latest_offset, level);
+    };
+    std::int64_t written = 0;
+    if (patience > duration::zero()) {
+        CO_TRY_ASSIGN(written, co_await end_for(kafka::isolation::read_uncommitted));
     }
-    CO_TRY_ASSIGN(const auto starts, co_await target_starts(journal.target(), present));
-
-    std::int64_t new_start = start;
-    const auto look_at_snapshots = [&](const lane_state& before, const chain_link& link) {
-        const auto is_spent = [&](const partition_record& record) {
-            const auto kept = starts.find({record.target_topic, record.source.partition});
-            return kept == starts.end() || copied_only_before(before, record, kept->second);
-        };
-        if (link.offset > limit ||
-            (link.has_snapshot && !std::ranges::all_of(present.partitions(), is_spent))) {
-            return false;
+    event_loop& loop = reader_.target().env().loop;
+    for (const instant deadline = loop.now() + patience;; co_await loop.sleep_for(commit_poll_interval)) {
+        CO_TRY_ASSIGN(const std::int64_t committed, co_await end_for(kafka::isolation::read_committed));
+        if (committed >= written) {
+            co_return committed;
         }
-        new_start = link.has_snapshot ? link.offset : new_start;
+        if (loop.now() >= deadline) {
+            co_return fail(error_kind::in_use, "{} has a transaction open", reader_.journal().text());
+        }
+    }
+}
+
+task<result<>> offset_map::read_up_to(std::int64_t end) {
+    if (chain_.empty()) {
+        CO_TRY_ASSIGN(end_, co_await reader_.snapshot_before(end));
+    }
+    const auto take_runs = [this](const lane_state& before, const chain_link& link) {
+        if (link.has_snapshot && newest_) {
+            newest_->close(link.offset, before);
+            keep(std::move(*newest_));
+        }
+        if (link.has_snapshot) {
+            newest_.emplace(link.offset, before);
+        }
+        newest_->add(before, link.entry);
         return true;
     };
-    // The entry at the limit may have several parts, so the visitor ends the replay, not this bound.
-    CO_TRY_ASSIGN(const std::int64_t end,
-                  co_await kafka::list_offset(journal.target(), journal.journal(), kafka::latest_offset,
-                                              kafka::isolation::read_committed));
-    entry_chain chain;
-    CO_TRY(co_await journal.replay(chain, start, end, look_at_snapshots));
-    if (new_start > start) {
-        const auto outcomes =
-            co_await kafka::delete_records_before(journal.target(), {{journal.journal(), new_start}});
-        CO_TRY(outcomes.at(journal.journal()));
+    CO_TRY(co_await reader_.replay(chain_, end_, end, take_runs));
+    end_ = std::max(end_, end);
+    co_return {};
+}
+
+void offset_map::keep(run_block block) {
+    if (cached_.size() >= cached_blocks_max) {
+        cached_.pop_front();
     }
+    cached_.push_back(std::move(block));
+}
+
+void offset_map::index(std::int64_t snapshot, copy_marks marks) {
+    if ((index_.size() + 1) * std::max<std::size_t>(state().partitions().size(), 1) > indexed_marks_max) {
+        index_.clear();
+    }
+    index_[snapshot] = std::move(marks);
+}
+
+bool offset_map::is_at_hand(slot partition, side given, std::int64_t offset) const {
+    return block_at_hand(run_search::in(state().partitions().at(partition), partition, given, offset)) !=
+           nullptr;
+}
+
+const run_block* offset_map::block_at_hand(const run_search& search) const {
+    if (search.lies_after(newest_->first())) {
+        return &*newest_;
+    }
+    const auto found =
+        std::ranges::find_if(cached_, [&](const run_block& block) { return covers(block, search); });
+    return found == cached_.end() ? nullptr : &*found;
+}
+
+task<result<counterpart>> offset_map::translate(slot partition, side given, std::int64_t offset) {
+    return search_runs(run_search::in(state().partitions().at(partition), partition, given, offset));
+}
+
+task<result<counterpart>> offset_map::search_runs(run_search search) {
+    if (block_at_hand(search) == nullptr) {
+        CO_TRY_ASSIGN(const std::int64_t start, co_await reader_.log_start());
+        CO_TRY_ASSIGN(const copy_marks oldest, co_await marks_at(start));
+        if (!search.lies_after(oldest)) {
+            co_return counterpart{counterpart::kind::trimmed,
+                                  end_on_other_side(oldest[search.partition], search.given)};
+        }
+        CO_TRY_ASSIGN(std::int64_t snapshot, co_await bisect(search, start));
+        for (; block_at_hand(search) == nullptr; snapshot = cached_.back().end()) {
+            CO_TRY(co_await read_block(snapshot));
+        }
+    }
+
+    const partition_record& record = state().partitions()[search.partition];
+    const bool to_target = search.given == side::source;
+    const std::optional<found_record> found = block_at_hand(search)->find(search);
+    if (!found) {
+        co_return counterpart{counterpart::kind::end,
+                              to_target ? record.target_end.value : record.position.value,
+                              end_on_other_side({{}, record.source_end, record.target_end}, search.given)};
+    }
+    // A later rewind may have made the record void. What replaces it is then the first that is not read.
+    const auto next_rewind = std::ranges::upper_bound(record.rewinds, found->in.rewind, {}, &rewind::number);
+    const std::int64_t read_end = end_on_other_side(found->before, search.given);
+    if (next_rewind == record.rewinds.end() || found->source < next_rewind->source) {
+        co_return counterpart{counterpart::kind::record,
+                              to_target ? found->target.value : found->source.value, read_end};
+    }
+    if (to_target) {
+        co_return co_await translate(search.partition, side::source, next_rewind->source.value);
+    }
+    co_return counterpart{counterpart::kind::record, next_rewind->source.value,
+                          std::min(read_end, next_rewind->source.value)};
+}
+
+// Gives a snapshot that is at most a few blocks before the record.
+task<result<std::int64_t>> offset_map::bisect(const run_search& search, std::int64_t start) {
+    std::int64_t before = start;
+    std::int64_t after = newest_->begin();
+    for (auto known = index_.lower_bound(start); known != index_.end() && known->first < after; ++known) {
+        (search.lies_after(known->second) ? before : after) = known->first;
+    }
+    while (true) {
+        CO_TRY_ASSIGN(const std::int64_t middle,
+                      co_await reader_.snapshot_before(std::midpoint(before, after)));
+        if (middle <= before) {
+            co_return before;
+        }
+        CO_TRY_ASSIGN(const copy_marks marks, co_await marks_at(middle));
+        (search.lies_after(marks) ? before : after) = middle;
+    }
+}
+
+task<result<copy_marks>> offset_map::marks_at(std::int64_t snapshot) {
+    if (!index_.contains(snapshot)) {
+        copy_marks marks;
+        const auto look_at_first = [&](const lane_state& before, const chain_link& /*link*/) {
+            marks = marks_of(before);
+            return false;
+        };
+        entry_chain chain;
+        CO_TRY(co_await reader_.replay(chain, snapshot, end_, look_at_first));
+        index(snapshot, std::move(marks));
+    }
+    co_return index_.at(snapshot);
+}
+
+task<result<>> offset_map::read_block(std::int64_t snapshot) {
+    std::optional<run_block> block;
+    const auto take_runs = [&](const lane_state& before, const chain_link& link) {
+        if (block && link.has_snapshot) {
+            block->close(link.offset, before);
+            return false;
+        }
+        if (!block) {
+            block.emplace(link.offset, before);
+        }
+        block->add(before, link.entry);
+        return true;
+    };
+    entry_chain chain;
+    CO_TRY(co_await reader_.replay(chain, snapshot, end_, take_runs));
+    if (!block || block->end() < 0) {
+        co_return fail(error_kind::malformed, "{} has no runs for an offset that it has passed",
+                       reader_.journal().text());
+    }
+    index(block->begin(), block->first());
+    index(block->end(), block->last());
+    keep(std::move(*block));
     co_return {};
 }
 

@@ -25,6 +25,12 @@ result<std::string> message_of(const kafka::record_view& record) {
     return std::string{value.substr(1)};
 }
 
+cause load_cause(std::uint32_t number) {
+    return cause{static_cast<std::uint8_t>(number)};
+}
+
+}  // namespace
+
 std::string store_id(const kafka::uuid& id) {
     return std::string{as_text(id.bytes)};
 }
@@ -34,12 +40,6 @@ kafka::uuid load_id(const std::string& bytes) {
     std::copy_n(bytes.begin(), std::min(bytes.size(), id.bytes.size()), id.bytes.begin());
     return id;
 }
-
-cause load_cause(std::uint32_t number) {
-    return cause{static_cast<std::uint8_t>(number)};
-}
-
-}  // namespace
 
 shared_bytes to_batch(const google::protobuf::MessageLite& message, wall_time now) {
     const std::string value = journal_format_version + message.SerializeAsString();
@@ -88,6 +88,13 @@ void store(const partition_record& record, stored::Partition& out) {
     for (const epoch_start& start : record.source_epochs) {
         store(start, *out.add_source_epochs());
     }
+    for (const rewind& back : record.rewinds) {
+        stored::Rewind& stored_back = *out.add_rewinds();
+        stored_back.set_number(back.number);
+        stored_back.set_source(back.source.value);
+        stored_back.set_target(back.target.value);
+    }
+    out.set_source_end(record.source_end.value);
     out.set_target_end(record.target_end.value);
     out.set_target_epoch(record.target_epoch);
     if (record.caught_up) {
@@ -116,6 +123,7 @@ partition_record load(const stored::Partition& in) {
         .target_topic_id = load_id(in.target_topic_id()),
         .history = in.history(),
         .position = {in.position()},
+        .source_end = {in.source_end()},
         .target_end = {in.target_end()},
         .target_epoch = in.target_epoch(),
         .source_deleted = in.source_deleted(),
@@ -123,6 +131,9 @@ partition_record load(const stored::Partition& in) {
     };
     for (const stored::EpochStart& start : in.source_epochs()) {
         record.source_epochs.push_back(load(start));
+    }
+    for (const stored::Rewind& back : in.rewinds()) {
+        record.rewinds.push_back({back.number(), {back.source()}, {back.target()}});
     }
     if (in.has_caught_up()) {
         record.caught_up = wall_time_from_millis(in.caught_up());

@@ -22,6 +22,9 @@ struct stored_record {
 // The records of a page from `first_offset` on. Fails on one that this release cannot have written.
 result<std::vector<stored_record>> records_of(const kafka::log_page& page, std::int64_t first_offset);
 
+std::string store_id(const kafka::uuid& id);
+kafka::uuid load_id(const std::string& bytes);
+
 void store(const epoch_start& start, stored::EpochStart& out);
 void store(const partition_record& record, stored::Partition& out);
 void store(const incident& event, stored::Incident& out);

@@ -3,6 +3,7 @@ include(GoogleTest)
 
 add_subdirectory(support)
 add_subdirectory(interop/bytes/probe)
+add_subdirectory(bench/journal)
 
 # One test program for each folder under unit/.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS unit/CMakeLists.txt)

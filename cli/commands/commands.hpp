@@ -12,6 +12,10 @@ action define_check(CLI::App& options);
 action define_status(CLI::App& options);
 action define_pause(CLI::App& options);
 action define_resume(CLI::App& options);
+action define_translate(CLI::App& options);
+action define_move_group(CLI::App& options);
+action define_reseed(CLI::App& options);
+action define_retire(CLI::App& options);
 action define_broker(CLI::App& options);
 action define_demo(CLI::App& options);
 
@@ -29,8 +33,12 @@ inline std::vector<command> all_commands() {
         {"status", "Show each flow's state, lag and trouble", define_status},
         {"pause", "Stop copying a flow or a topic until it is resumed", define_pause},
         {"resume", "Go on with a paused or halted flow or topic", define_resume},
+        {"translate", "Find where a consumer at an offset must go on at the other side", define_translate},
+        {"move-group", "Move one consumer group to the target, ahead of the producers", define_move_group},
+        {"reseed", "Delete a topic's copy, and copy it afresh", define_reseed},
+        {"retire", "End the mirroring of a flow or a topic for good", define_retire},
         {"broker", "Run a Kafka-compatible broker", define_broker},
-        {"demo", "Run two regions, a flow and some traffic on this machine", define_demo},
+        {"demo", "Run regions, flows and some traffic on this machine", define_demo},
     };
 }
 

@@ -8,7 +8,9 @@
 
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
+#include "base/text/quantities.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/demo/topologies.hpp"
 
 namespace ferry::cli {
 namespace {
@@ -22,25 +24,47 @@ result<std::string> make_temporary_directory() {
     return path;
 }
 
-result<> run_demo_in(const std::string& directory) {
+result<> run_planned_demo(demo_plan plan) {
     system_environment system;
     system.catch_signals({SIGINT, SIGTERM, SIGHUP});
-    return block_on(system.env().loop, run_demo(system, directory, program_invocation_name));
+    return block_on(system.env().loop, run_demo(system, std::move(plan)));
 }
 
 }  // namespace
 
 action define_demo(CLI::App& options) {
-    auto kept = std::make_shared<std::string>();
-    options.add_option("--data", *kept, "Keep the regions' data here, instead of deleting it at the end")->type_name("DIR");
+    struct choices {
+        std::string kept;
+        std::string topology = "standby";
+        std::string wan_delay = "0ms";
+    };
+    const auto chosen = std::make_shared<choices>();
+    options
+        .add_option("--topology", chosen->topology,
+                    "standby, active-active, hub, chain, or a configuration file")
+        ->type_name("NAME|FILE")
+        ->capture_default_str();
+    options.add_option("--wan-delay", chosen->wan_delay, "The round trip between regions")
+        ->type_name("DURATION")
+        ->capture_default_str();
+    options
+        .add_option("--data", chosen->kept, "Keep the regions' data here, instead of deleting it at the end")
+        ->type_name("DIR");
 
-    return [kept, &options]() -> result<exit_status> {
+    return [chosen, &options]() -> result<exit_status> {
         if (options.count("--log-level") == 0) {
-            log::set_level(log::level::warning);
+            log::set_level(log::level::error);
         }
-        TRY_ASSIGN(const std::string directory, kept->empty() ? make_temporary_directory() : *kept);
-        const result<> ran = run_demo_in(directory);
-        if (std::error_code problem; kept->empty()) {
+        const result<duration> delay = parse_duration(chosen->wan_delay);
+        if (!delay) {
+            return fail(delay.error().within("--wan-delay"));
+        }
+        TRY_ASSIGN(replicator::replicator_settings topology, load_topology(chosen->topology));
+        TRY_ASSIGN(const std::string directory,
+                   chosen->kept.empty() ? make_temporary_directory() : chosen->kept);
+        const result<> ran =
+            run_planned_demo({std::move(topology), *delay, directory, program_invocation_name});
+        if (std::error_code problem; chosen->kept.empty()) {
             std::filesystem::remove_all(directory, problem);
         }
         TRY(ran);

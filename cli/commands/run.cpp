@@ -10,8 +10,7 @@
 #include "base/system/system_environment.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/large_buffers.hpp"
-#include "cli/settings_options.hpp"
-#include "replicator/flow/flow.hpp"
+#include "cli/running_flows.hpp"
 #include "replicator/service/control_server.hpp"
 #include "replicator/service/pages.hpp"
 
@@ -37,8 +36,16 @@ void leave_at_the_latest_in(duration limit) {
     }}.detach();
 }
 
-task<> run_until_signalled(system_environment& system, replicator::flow_set& flows) {
-    const int number = co_await system.next_signal();
+task<> run_until_signalled(system_environment& system, replicator::flow_set& flows, running_flows& running,
+                           replicator::replicator_settings settings) {
+    task_group following{system.env().loop};
+    following.spawn(running.run(std::move(settings)));
+    int number = co_await system.next_signal();
+    for (; number == SIGHUP; number = co_await system.next_signal()) {
+        log::info("SIGHUP: reloading the configuration");
+        running.ask_for_reload();
+    }
+    following.cancel();
     log::info("{}: committing and stopping", number == SIGINT ? "SIGINT" : "SIGTERM");
     leave_at_the_latest_in(process_stop_time);
     if (!co_await flows.stop(system.env().loop.now() + flows_stop_time)) {
@@ -51,10 +58,11 @@ error listen_failure(std::string_view name, const error& why) {
             fmt::format("{0}. Choose another address with {1}.listen or --{1}-listen", why.message, name)};
 }
 
-result<exit_status> run_flows(replicator::replicator_settings settings) {
+result<exit_status> run_flows(const settings_options& options) {
+    TRY_ASSIGN(replicator::replicator_settings settings, options.load());
     keep_large_buffers();
     system_environment system;
-    system.catch_signals({SIGTERM, SIGINT});
+    system.catch_signals({SIGTERM, SIGINT, SIGHUP});
     environment& env = system.env();
     replicator::flow_set flows{env.loop};
 
@@ -69,14 +77,9 @@ result<exit_status> run_flows(replicator::replicator_settings settings) {
     }
     log::info("ferry {}: control on {}, status and metrics on http://{}/", FERRY_VERSION,
               (*control)->local().text(), pages.local().text());
-    for (const std::string& notice : settings.notices) {
-        log::warning("{}", notice);
-    }
 
-    for (replicator::flow_settings& flow : settings.flows) {
-        flows.add(replicator::start_flow(env, std::move(flow), instance_name((*control)->local())));
-    }
-    block_on(env.loop, run_until_signalled(system, flows));
+    running_flows running{env, options, flows, instance_name((*control)->local())};
+    block_on(env.loop, run_until_signalled(system, flows, running, std::move(settings)));
     log::info("stopped");
     return exit_status::done;
 }
@@ -86,10 +89,7 @@ result<exit_status> run_flows(replicator::replicator_settings settings) {
 action define_run(CLI::App& options) {
     const auto chosen = std::make_shared<settings_options>();
     chosen->add_to(options);
-    return [chosen]() -> result<exit_status> {
-        TRY_ASSIGN(replicator::replicator_settings settings, chosen->load());
-        return run_flows(std::move(settings));
-    };
+    return [chosen] { return run_flows(*chosen); };
 }
 
 }  // namespace ferry::cli

@@ -1,11 +1,19 @@
 #pragma once
 
 #include "base/system/system_environment.hpp"
+#include "replicator/config/settings.hpp"
 
 namespace ferry::cli {
 
-// Runs two brokers, a flow between them and traffic until a signal comes. All of it is in this process, so
-// nothing is left running however that ends.
-task<result<>> run_demo(system_environment& system, std::string data_directory, std::string program);
+struct demo_plan {
+    replicator::replicator_settings topology;
+    duration wan_round_trip{};
+    std::string data_directory;
+    std::string program;
+};
+
+// Runs a broker for each region, the flows between them and traffic until a signal comes. All of it is in
+// this process, so nothing is left running however that ends.
+task<result<>> run_demo(system_environment& system, demo_plan plan);
 
 }  // namespace ferry::cli

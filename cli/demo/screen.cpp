@@ -3,34 +3,63 @@
 #include <algorithm>
 
 #include "base/text/printable.hpp"
+#include "base/text/table.hpp"
+#include "cli/demo/traffic.hpp"
+#include "replicator/selection/topic_selector.hpp"
 
 namespace ferry::cli {
 
-std::string demo_introduction(const demo_addresses& where, const std::string& program) {
+namespace {
+
+std::string role_of(const std::string& region, const std::vector<replicator::flow_settings>& flows) {
+    const auto leaves = [&](const replicator::flow_settings& flow) { return flow.source.alias == region; };
+    std::string role = std::ranges::any_of(flows, leaves) ? "a made-up shop writes to the topic orders" : "";
+    for (const replicator::flow_settings& flow : flows) {
+        const replicator::topic_selector selector{flow};
+        if (flow.target.alias == region && selector.select(demo_traffic::topic).selected) {
+            role += fmt::format("{}{} fills {}", role.empty() ? "" : "; ", flow.name,
+                                selector.target_name(demo_traffic::topic));
+        }
+    }
+    return role;
+}
+
+}  // namespace
+
+std::string demo_introduction(const demo_addresses& where,
+                              const std::vector<replicator::flow_settings>& flows,
+                              const std::string& program) {
     std::string text;
     for (const std::string& note : where.notes) {
-        text += note + '\n';
+        text += printable(note) + '\n';
     }
-    return text + fmt::format(R"(
-Two regions are running. Point any Kafka client at them:
+    table regions;
+    std::map<std::string, std::string> addresses;
+    for (const auto& [name, place] : where.regions) {
+        regions.push_back({name, addresses[name] = place.text(), role_of(name, flows)});
+    }
+    const replicator::flow_settings& flow = flows.front();
+    return text +
+           fmt::format(R"(
+These regions are running. Point any Kafka client at them:
 
-  east  {east}   a made-up shop writes to the topic orders
-  west  {west}   the flow east-to-west copies every topic of east here, as east.NAME
-
+{regions}
 In another terminal:
 
-  kcat -b {west} -C -t east.orders -o end
-  echo hello | kcat -b {east} -P -t orders
+  kcat -b {target} -C -t {copy} -o end
+  echo hello | kcat -b {source} -P -t orders
   {program} status --server {control}
-  {program} pause east-to-west --server {control}    # then watch the lag, and resume
 
 Status page http://{pages}/ and metrics http://{pages}/metrics
-Ctrl-C stops everything.
+Type `cut {region}` here and watch the lag, then `restore {region}`. Ctrl-C stops everything.
 
 )",
-                              fmt::arg("east", where.east.text()), fmt::arg("west", where.west.text()),
-                              fmt::arg("control", where.control.text()), fmt::arg("pages", where.pages.text()),
-                              fmt::arg("program", printable(program)));
+                       fmt::arg("regions", table_text(regions, "  ")), fmt::arg("region", flow.source.alias),
+                       fmt::arg("source", addresses[flow.source.alias]),
+                       fmt::arg("target", addresses[flow.target.alias]),
+                       fmt::arg("copy", replicator::topic_selector{flow}.target_name(demo_traffic::topic)),
+                       fmt::arg("control", where.control.text()), fmt::arg("pages", where.pages.text()),
+                       fmt::arg("program", printable(program)));
 }
 
 std::string demo_progress(const replicator::flow_status& flow, std::int64_t orders_written) {
@@ -44,8 +73,9 @@ std::string demo_progress(const replicator::flow_status& flow, std::int64_t orde
         lag_records += each.lag_records.value_or(0);
         lag_seconds = std::max(lag_seconds, each.lag_seconds.value_or(0));
     }
-    return fmt::format("{} {}: {} written, {} copied, lag {}", flow.name, name_of(flow.state), orders_written, copied,
-                       lag_known ? fmt::format("{} records, {:.2f} s", lag_records, lag_seconds) : "not known yet");
+    return fmt::format(
+        "{} {}: {} written, {} copied, lag {}", flow.name, name_of(flow.state), orders_written, copied,
+        lag_known ? fmt::format("{} records, {:.2f} s", lag_records, lag_seconds) : "not known yet");
 }
 
 }  // namespace ferry::cli

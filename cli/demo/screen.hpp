@@ -4,20 +4,22 @@
 #include <vector>
 
 #include "base/io/address.hpp"
+#include "replicator/config/settings.hpp"
 #include "replicator/status/flow_status.hpp"
 
 // What the demo prints.
 namespace ferry::cli {
 
 struct demo_addresses {
-    address east;
-    address west;
+    std::vector<std::pair<std::string, address>> regions;
     address control;
     address pages;
     std::vector<std::string> notes;  // Which ports were busy.
 };
 
-std::string demo_introduction(const demo_addresses& where, const std::string& program);
+std::string demo_introduction(const demo_addresses& where,
+                              const std::vector<replicator::flow_settings>& flows,
+                              const std::string& program);
 
 std::string demo_progress(const replicator::flow_status& flow, std::int64_t orders_written);
 

@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "kafka/wire/end_txn.hpp"
-#include "kafka/wire/find_coordinator.hpp"
 #include "kafka/wire/init_producer_id.hpp"
-#include "kafka/wire/offset_fetch.hpp"
 #include "kafka/wire/produce.hpp"
 
 namespace ferry::kafka {
@@ -18,9 +16,6 @@ std::int16_t newest_for_client(const wire::message_info& api) {
         case wire::produce::definition.key: return 11;
         case wire::end_txn::definition.key: return 3;
         case wire::init_producer_id::definition.key: return 4;
-        // Later versions only batch several keys, in other fields.
-        case wire::find_coordinator::definition.key: return 3;
-        case wire::offset_fetch::definition.key: return 7;
         default: return api.newest;
     }
 }

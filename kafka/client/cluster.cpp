@@ -13,6 +13,9 @@ namespace {
 
 // Each dead broker can cost a whole connect time-out, so the bootstrap addresses get their turn early.
 constexpr std::size_t brokers_tried_before_bootstrap = 2;
+// Groups come and go. When this many are known, all are forgotten and looked up again.
+constexpr std::size_t known_coordinators_max = 100'000;
+constexpr std::int16_t first_batched_find_coordinator = 4;
 
 }  // namespace
 
@@ -168,15 +171,67 @@ task<result<node_id>> cluster::find_controller() {
 }
 
 task<result<node_id>> cluster::find_coordinator(const coordinator_key& key) {
-    if (const auto known = coordinators_.find(key); known != coordinators_.end()) {
-        co_return known->second;
+    const auto found = co_await find_coordinators(key.kind, {key.name});
+    co_return found.at(key.name);
+}
+
+void cluster::note_coordinator(const coordinator_key& key, node_id node) {
+    if (coordinators_.size() >= known_coordinators_max) {
+        coordinators_.clear();
     }
-    const wire::find_coordinator::request request{.key = key.name, .key_type = std::to_underlying(key.kind)};
-    CO_TRY_ASSIGN(const auto reply, co_await ask_any(request));
-    CO_TRY(check(reply.error_code));
-    view_.brokers[reply.node_id] = {reply.host, static_cast<std::uint16_t>(reply.port)};
-    coordinators_[key] = reply.node_id;
-    co_return reply.node_id;
+    coordinators_[key] = node;
+}
+
+task<std::map<std::string, result<node_id>>> cluster::find_coordinators(coordinator_kind kind,
+                                                                        std::vector<std::string> names) {
+    std::map<std::string, result<node_id>> found;
+    std::vector<std::string> unknown;
+    for (std::string& name : names) {
+        if (const auto known = coordinators_.find({kind, name}); known != coordinators_.end()) {
+            found[name] = known->second;
+        } else {
+            unknown.push_back(std::move(name));
+        }
+    }
+    if (!unknown.empty()) {
+        const result<> asked = co_await ask_for_coordinators(kind, unknown, found);
+        const error otherwise =
+            asked ? error{error_kind::malformed, "the reply omits a coordinator"} : asked.error();
+        for (const std::string& name : unknown) {
+            found.try_emplace(name, fail(otherwise));
+        }
+    }
+    co_return found;
+}
+
+task<result<>> cluster::ask_for_coordinators(coordinator_kind kind, std::vector<std::string> names,
+                                             std::map<std::string, result<node_id>>& found) {
+    namespace find = wire::find_coordinator;
+    CO_TRY_ASSIGN(const auto link, co_await any_link());
+    CO_TRY_ASSIGN(const std::int16_t version, link->apis().choose(find::definition));
+    std::vector<find::response_coordinator> answers;
+    if (version >= first_batched_find_coordinator) {
+        const find::request request{.key_type = std::to_underlying(kind),
+                                    .coordinator_keys = std::move(names)};
+        CO_TRY_ASSIGN(auto reply, co_await link->send(request));
+        answers = std::move(reply.coordinators);
+    } else {
+        for (const std::string& name : names) {
+            CO_TRY_ASSIGN(const auto reply,
+                          co_await link->send(find::request{name, std::to_underlying(kind)}));
+            answers.push_back({name, reply.node_id, reply.host, reply.port, reply.error_code});
+        }
+    }
+    for (const find::response_coordinator& answer : answers) {
+        if (answer.error_code != error_code::none) {
+            found[answer.key] = fail(to_error(answer.error_code));
+            continue;
+        }
+        view_.brokers[answer.node_id] = {answer.host, static_cast<std::uint16_t>(answer.port)};
+        note_coordinator({kind, answer.key}, answer.node_id);
+        found[answer.key] = answer.node_id;
+    }
+    co_return {};
 }
 
 void cluster::drop_unused_slots() {

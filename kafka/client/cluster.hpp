@@ -74,6 +74,10 @@ public:
         co_return reply;
     }
 
+    // Asks in one request where the broker can take it.
+    task<std::map<std::string, result<node_id>>> find_coordinators(coordinator_kind kind,
+                                                                   std::vector<std::string> names);
+    void note_coordinator(const coordinator_key& key, node_id node);
     void forget_coordinator(const coordinator_key& key) { coordinators_.erase(key); }
 
     // An open connection, for a caller that needs several requests to arrive in order. A broker answers
@@ -98,6 +102,8 @@ private:
     [[nodiscard]] std::shared_ptr<connection> idlest_link() const;
     task<result<node_id>> find_controller();
     task<result<node_id>> find_coordinator(const coordinator_key& key);
+    task<result<>> ask_for_coordinators(coordinator_kind kind, std::vector<std::string> names,
+                                        std::map<std::string, result<node_id>>& found);
     void drop_unused_slots();
 
     environment& env_;

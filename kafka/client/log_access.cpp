@@ -1,12 +1,9 @@
 #include "kafka/client/log_access.hpp"
 
-#include "kafka/wire/offset_fetch.hpp"
 #include "kafka/wire/produce.hpp"
 
 namespace ferry::kafka {
 namespace {
-
-constexpr std::int32_t page_bytes = mib;
 
 result<node_id> require_leader(const cluster& kafka, const topic_partition& which) {
     const node_id leader = kafka.view().leader_of(which);
@@ -49,18 +46,17 @@ task<result<log_page>> read_page(cluster& kafka, topic_partition which, std::int
                                  page_options options) {
     CO_TRY_ASSIGN(const node_id leader, require_leader(kafka, which));
     wire::fetch::request request{
-        .max_wait_ms = static_cast<std::int32_t>(to_millis(options.wait)),
         .min_bytes = 1,
-        .max_bytes = page_bytes,
+        .max_bytes = options.bytes,
         .isolation_level = std::to_underlying(options.level),
     };
     request.topics.push_back({
         .topic = which.topic,
         .partitions = {{.partition = which.partition,
                         .fetch_offset = offset,
-                        .partition_max_bytes = page_bytes}},
+                        .partition_max_bytes = options.bytes}},
     });
-    const call_options call{options.channel, options.wait, last_fetch_version_by_name};
+    const call_options call{.version_max = last_fetch_version_by_name};
     CO_TRY_ASSIGN(const auto reply, co_await kafka.ask_node(leader, std::move(request), call));
     CO_TRY(check(reply.error_code));
     if (reply.responses.empty() || reply.responses.front().partitions.empty()) {
@@ -87,31 +83,6 @@ task<result<std::int64_t>> append_batch(cluster& kafka, topic_partition which, s
         co_return fail(to_error(outcome.error_code, outcome.error_message.value_or("")));
     }
     co_return outcome.base_offset;
-}
-
-task<result<by_partition<std::int64_t>>> fetch_group_offsets(cluster& kafka, std::string group,
-                                                             std::vector<topic_partition> partitions) {
-    wire::offset_fetch::request request{.group_id = group, .require_stable = true};
-    for (const topic_partition& which : partitions) {
-        entry_for(*request.topics, which.topic, &wire::offset_fetch::request_topic::name)
-            .partition_indexes.push_back(which.partition);
-    }
-    const coordinator_key key{coordinator_kind::group, std::move(group)};
-    CO_TRY_ASSIGN(const auto reply, co_await kafka.ask_coordinator(key, std::move(request)));
-    if (reply.error_code != error_code::none) {
-        kafka.forget_coordinator(key);
-        co_return fail(to_error(reply.error_code));
-    }
-    by_partition<std::int64_t> offsets;
-    for (const auto& topic : reply.topics) {
-        for (const auto& partition : topic.partitions) {
-            CO_TRY(check(partition.error_code));
-            if (partition.committed_offset >= 0) {
-                offsets[{topic.name, partition.partition_index}] = partition.committed_offset;
-            }
-        }
-    }
-    co_return offsets;
 }
 
 }  // namespace ferry::kafka

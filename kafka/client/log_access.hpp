@@ -25,8 +25,7 @@ struct log_page {
 
 struct page_options {
     isolation level = isolation::read_committed;
-    duration wait{};  // For records, if there are none yet.
-    int channel = 0;
+    std::int32_t bytes = mib;  // A broker sends the first batch whatever its size.
 };
 
 task<result<log_page>> read_page(cluster& kafka, topic_partition which, std::int64_t offset,
@@ -35,9 +34,5 @@ task<result<log_page>> read_page(cluster& kafka, topic_partition which, std::int
 // Gives the batch's offset, once every replica in sync has it.
 task<result<std::int64_t>> append_batch(cluster& kafka, topic_partition which, shared_bytes batch,
                                         std::optional<std::string> transactional_id = std::nullopt);
-
-// A group's offsets. A partition without one is absent.
-task<result<by_partition<std::int64_t>>> fetch_group_offsets(cluster& kafka, std::string group,
-                                                             std::vector<topic_partition> partitions);
 
 }  // namespace ferry::kafka

@@ -22,6 +22,8 @@ struct cluster_settings {
     std::string client_id = "ferry";
     duration connect_timeout = 10s;
     duration request_timeout = 30s;
+
+    friend bool operator==(const cluster_settings&, const cluster_settings&) = default;
 };
 
 }  // namespace ferry::kafka

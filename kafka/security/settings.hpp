@@ -12,6 +12,8 @@ struct tls_settings {
     std::string key_file;
     std::string key_password;
     bool verify_hostname = true;
+
+    friend bool operator==(const tls_settings&, const tls_settings&) = default;
 };
 
 enum class sasl_mechanism : std::uint8_t { plain, scram_sha_256, scram_sha_512 };
@@ -20,6 +22,8 @@ struct sasl_settings {
     sasl_mechanism mechanism = sasl_mechanism::plain;
     std::string username;
     std::string password;
+
+    friend bool operator==(const sasl_settings&, const sasl_settings&) = default;
 };
 
 }  // namespace ferry::kafka

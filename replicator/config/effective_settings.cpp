@@ -81,6 +81,15 @@ YAML::Node flow_node(const flow_settings& flow) {
     node["topics"] = on_one_line(YAML::Node{flow.topics});
     node["exclude_topics"] = flow.exclude_topics;
     node["naming"] = std::string{name_of(flow.naming)};
+    for (const rename_rule& rule : flow.renames) {
+        node["rename"].push_back(on_one_line(
+            YAML::Node{std::map<std::string, std::string>{{"from", rule.from}, {"to", rule.to}}}));
+    }
+    node["sync_groups"] = flow.sync_groups;
+    node["groups"] = on_one_line(YAML::Node{flow.groups});
+    node["exclude_groups"] = on_one_line(YAML::Node{flow.exclude_groups});
+    node["writing_groups"] = on_one_line(YAML::Node{flow.writing_groups});
+    node["group_refresh_interval"] = duration_text(flow.group_refresh_interval);
     node["start"] = start_node(flow.start);
     node["delivery"] = std::string{name_of(flow.delivery)};
     node["on_gap"] = std::string{name_of(flow.on_gap)};
@@ -89,6 +98,12 @@ YAML::Node flow_node(const flow_settings& flow) {
     node["source_journals"] = on_one_line(YAML::Node{flow.source_journals});
     node["memory"] = size_text(flow.memory_bytes);
     node["commit_interval"] = duration_text(flow.commit_interval);
+    if (flow.bandwidth) {
+        node["bandwidth"] = size_text(*flow.bandwidth);
+    }
+    node["priority_topics"] = on_one_line(YAML::Node{flow.priority_topics});
+    node["follow_deleted_records"] = flow.follow_deleted_records;
+    node["follow_deleted_topics"] = flow.follow_deleted_topics;
     if (flow.replication_factor) {
         node["replication_factor"] = *flow.replication_factor;
     }

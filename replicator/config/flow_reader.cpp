@@ -70,15 +70,34 @@ void read_selection(const config::node& item, flow_settings& flow, std::vector<s
     read_patterns(topics.present() ? topics.required("the flow would copy nothing") : topics, flow.topics,
                   notices);
     read_patterns(item["exclude_topics"], flow.exclude_topics, notices);
-    for (const config::node& groups : {item["groups"], item["exclude_groups"]}) {
-        if (std::vector<std::string> patterns; groups.read(patterns)) {
-            notices.push_back(groups.place() + ": ignored, since this version does not sync consumer groups");
-        }
-    }
+    read_patterns(item["priority_topics"], flow.priority_topics, notices);
+    item["sync_groups"].read(flow.sync_groups);
+    read_patterns(item["groups"], flow.groups, notices);
+    read_patterns(item["exclude_groups"], flow.exclude_groups, notices);
+    read_patterns(item["writing_groups"], flow.writing_groups, notices);
+    item["group_refresh_interval"].read(flow.group_refresh_interval, 1s, 24h);
     // Ignoring a mask would copy what it is meant to hide.
     if (const config::node transforms = item["transforms"]; !transforms.items().empty()) {
         transforms.reject(
             "this version has no transforms; remove them, and exclude the topics that need one");
+    }
+}
+
+void read_renames(const config::node& at, flow_settings& flow) {
+    for (const config::node& item : at.items()) {
+        rename_rule rule;
+        const bool has_pattern = item["from"].required("a pattern for the source's names").read(rule.from);
+        if (!item["to"].required("the new name, with \\1 for the pattern's first group").read(rule.to) ||
+            !has_pattern) {
+            continue;
+        }
+        if (const result<name_pattern> pattern = name_pattern::compile(rule.from); !pattern) {
+            item["from"].reject(pattern.error().message);
+        } else if (const result<> valid = pattern->check_replacement(rule.to); !valid) {
+            item["to"].reject(valid.error().message);
+        } else {
+            flow.renames.push_back(std::move(rule));
+        }
     }
 }
 
@@ -126,6 +145,8 @@ void read_copy_settings(const config::node& item, flow_settings& flow) {
     }
     read_target_configs(item["target_configs"], flow);
     item["exclude_configs"].read(flow.exclude_configs);
+    item["follow_deleted_records"].read(flow.follow_deleted_records);
+    item["follow_deleted_topics"].read(flow.follow_deleted_topics);
 
     std::int16_t in_sync = 0;
     for (const config::node& entry : item["target_configs"].entries()) {
@@ -148,6 +169,7 @@ flow_settings read_flow(const config::node& item, const clusters_by_alias& clust
     read_name(item["name"], flow_name_length_max, flow.name);
     read_selection(item, flow, notices);
     item["naming"].read_choice(flow.naming, {{"prefix", topic_naming::prefix}, {"same", topic_naming::same}});
+    read_renames(item["rename"], flow);
     flow.start = read_start(item["start"]);
     item["delivery"].read_choice(flow.delivery, {{"exactly-once", delivery_mode::exactly_once},
                                                  {"at-least-once", delivery_mode::at_least_once}});
@@ -158,6 +180,9 @@ flow_settings read_flow(const config::node& item, const clusters_by_alias& clust
     item["source_journals"].read(flow.source_journals);
     item["memory"].read_size(flow.memory_bytes, 4 * mib, 64 * kib * mib);
     item["commit_interval"].read(flow.commit_interval, 1ms, 10s);
+    if (std::size_t limit = 0; item["bandwidth"].read_size(limit, 16 * kib, 1024 * kib * mib)) {
+        flow.bandwidth = limit;
+    }
     read_copy_settings(item, flow);
     give_default_names(flow);
     return flow;

@@ -9,6 +9,7 @@
 #include "replicator/config/flow_reader.hpp"
 #include "replicator/config/names.hpp"
 #include "replicator/config/topology.hpp"
+#include "replicator/selection/route_table.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -69,6 +70,13 @@ void link_journals(std::vector<flow_settings>& flows) {
     }
 }
 
+void link_routes(std::vector<flow_settings>& flows) {
+    const auto table = std::make_shared<const route_table>(flows);
+    for (flow_settings& flow : flows) {
+        flow.routes.table = table->has_flow_into(flow.source.alias) ? table : nullptr;
+    }
+}
+
 result<> keep_flows_into(const std::string& alias, std::vector<flow_settings>& flows) {
     std::set<std::string> targets;
     for (const flow_settings& flow : flows) {
@@ -102,15 +110,9 @@ result<kafka::cluster_settings> cluster_from_flag(std::string_view flag, std::st
     return cluster;
 }
 
-}  // namespace
-
-result<replicator_settings> read_settings(config::document& file, const std::optional<std::string>& into) {
-    replicator_settings settings;
+result<> read_flows(config::document& file, const std::vector<config::node>& items,
+                    const clusters_by_alias& clusters, replicator_settings& settings) {
     const config::node root = file.root();
-    const config::node clusters_node = root["clusters"].required("describe the clusters that the flows name");
-    const std::vector<config::node> items =
-        root["flows"].required("list what to copy, as `from` and `to`").items();
-    const clusters_by_alias clusters = read_clusters(clusters_node, find_uses(items, into), settings.notices);
     for (const config::node& item : items) {
         settings.flows.push_back(read_flow(item, clusters, settings.notices));
     }
@@ -129,9 +131,46 @@ result<replicator_settings> read_settings(config::document& file, const std::opt
         }
     }
     TRY(file.finish());
+    link_routes(settings.flows);
+    return {};
+}
+
+std::vector<config::node> flow_items(const config::node& root) {
+    return root["flows"].required("list what to copy, as `from` and `to`").items();
+}
+
+}  // namespace
+
+result<replicator_settings> read_settings(config::document& file, const std::optional<std::string>& into) {
+    replicator_settings settings;
+    const config::node root = file.root();
+    const config::node clusters_node = root["clusters"].required("describe the clusters that the flows name");
+    const std::vector<config::node> items = flow_items(root);
+    const clusters_by_alias clusters = read_clusters(clusters_node, find_uses(items, into), settings.notices);
+    TRY(read_flows(file, items, clusters, settings));
     if (into) {
         TRY(keep_flows_into(*into, settings.flows));
     }
+    return settings;
+}
+
+result<replicator_settings> read_flows_only(config::document& file) {
+    const std::vector<config::node> items = flow_items(file.root());
+    std::vector<std::string> about_clusters;
+    clusters_by_alias clusters = read_clusters(file.root()["clusters"], {}, about_clusters);
+    for (const config::node& item : items) {
+        for (const config::node& side : {item["from"], item["to"]}) {
+            if (std::string alias; side.read(alias)) {
+                clusters[alias] = {.alias = alias};
+                // It also names a folder.
+                if (const result<> valid = check_name(alias, alias_length_max); !valid) {
+                    side.reject(valid.error().message);
+                }
+            }
+        }
+    }
+    replicator_settings settings;
+    TRY(read_flows(file, items, clusters, settings));
     return settings;
 }
 

@@ -14,6 +14,10 @@ namespace ferry::replicator {
 result<replicator_settings> read_settings(config::document& file,
                                           const std::optional<std::string>& into = {});
 
+// For a rehearsal on local brokers: the clusters get only their aliases. `clusters` may be left out, and the
+// secrets that it names need not be there.
+result<replicator_settings> read_flows_only(config::document& file);
+
 // One flow with default settings, as the command line gives it.
 struct short_form {
     std::string from;  // ALIAS=HOST:PORT[,HOST:PORT...]

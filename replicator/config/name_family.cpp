@@ -35,7 +35,12 @@ std::string name_family::text() const {
     return exact ? stem : stem + "*";
 }
 
-family_filter::family_filter(const flow_settings& flow) : selector_{flow} {
+flow_settings without_renames(flow_settings flow) {
+    flow.renames.clear();
+    return flow;
+}
+
+family_filter::family_filter(const flow_settings& flow) : selector_{without_renames(flow)} {
     for (const std::string& pattern : flow.topics) {
         includes_.push_back(family_matching(pattern));
     }

@@ -20,6 +20,10 @@ struct name_family {
     [[nodiscard]] std::string text() const;
 };
 
+// Rename rules are left out of these checks. While flows run, their journals show where a renamed copy came
+// from.
+flow_settings without_renames(flow_settings flow);
+
 // What a flow's rules do to whole families of names.
 class family_filter {
 public:

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,15 +27,23 @@ std::string_view name_of(topic_naming naming);
 std::string_view name_of(delivery_mode delivery);
 std::string_view name_of(gap_policy on_gap);
 
-struct start_earliest {};
-struct start_latest {};
+struct start_earliest {
+    friend bool operator==(const start_earliest&, const start_earliest&) = default;
+};
+struct start_latest {
+    friend bool operator==(const start_latest&, const start_latest&) = default;
+};
 
 struct start_at_time {
     wall_time time;
+
+    friend bool operator==(const start_at_time&, const start_at_time&) = default;
 };
 
 struct start_at_group {
     std::string group;
+
+    friend bool operator==(const start_at_group&, const start_at_group&) = default;
 };
 
 // Where the topics that exist at a flow's first start begin. Later topics begin at their earliest offset.
@@ -45,6 +54,22 @@ inline constexpr std::string_view journal_topic_prefix = "__ferry.";
 // The internal topics of Kafka, Connect, MirrorMaker and ferry.
 std::vector<std::string> default_excluded_topics();
 
+struct rename_rule {
+    std::string from;  // A pattern.
+    std::string to;    // With \1 for its first group, and so on.
+
+    friend bool operator==(const rename_rule&, const rename_rule&) = default;
+};
+
+class route_table;
+
+// Compared by content.
+struct shared_routes {
+    std::shared_ptr<const route_table> table;
+
+    friend bool operator==(const shared_routes& left, const shared_routes& right);
+};
+
 // All that one flow needs to know. Patterns are RE2, match a whole name, and were checked by the loader.
 struct flow_settings {
     std::string name;
@@ -54,6 +79,14 @@ struct flow_settings {
     std::vector<std::string> topics{".*"};
     std::vector<std::string> exclude_topics = default_excluded_topics();
     topic_naming naming = topic_naming::prefix;
+    std::vector<rename_rule> renames;  // The first that matches applies, before the prefix.
+    shared_routes routes;              // Set by the loader, if other flows bring topics to the source.
+
+    bool sync_groups = true;
+    std::vector<std::string> groups{".*"};
+    std::vector<std::string> exclude_groups{"__.*", "console-consumer-.*"};
+    std::vector<std::string> writing_groups;  // Their offsets wait for the application's output to be copied.
+    duration group_refresh_interval = 5min;   // Unchanged offsets are committed again, so that they stay.
 
     start_position start;
     delivery_mode delivery = delivery_mode::exactly_once;
@@ -64,10 +97,16 @@ struct flow_settings {
     std::vector<std::string> source_journals;  // Those that other flows keep on this flow's source.
     std::size_t memory_bytes = 64 * mib;       // For records on their way, over all lanes.
     duration commit_interval = 100ms;
+    std::optional<std::size_t> bandwidth;      // Bytes a second from the source, over all lanes.
+    std::vector<std::string> priority_topics;  // Fetched ahead of the others.
 
     std::optional<std::int16_t> replication_factor;     // Absent: the target's default.
     std::map<std::string, std::string> target_configs;  // Lasting overrides on the copies.
     std::vector<std::string> exclude_configs;           // Names of topic configs that are never copied.
+    bool follow_deleted_records = false;
+    bool follow_deleted_topics = false;
+
+    friend bool operator==(const flow_settings&, const flow_settings&) = default;
 };
 
 struct replicator_settings {

@@ -10,6 +10,12 @@
 namespace ferry::replicator {
 namespace {
 
+// Two such flows tell each other's records by their producer ids, and send none back.
+bool is_two_way_pair(const flow_settings& one, const flow_settings& other) {
+    return one.naming == topic_naming::same && other.naming == topic_naming::same &&
+           is_one_cluster(one.source, other.target) && !is_one_cluster(one.source, one.target);
+}
+
 // Follows families of names from flow to flow, to see whether one comes back to where it has been.
 class loop_search {
 public:
@@ -46,7 +52,8 @@ private:
                           "the flows have too many routes to rule out a loop. Use `naming: prefix` in all"};
             }
             for (std::size_t next = 0; next < flows_.size() && !found_; ++next) {
-                if (is_one_cluster(flow.target, flows_[next].source)) {
+                if (is_one_cluster(flow.target, flows_[next].source) &&
+                    !is_two_way_pair(flow, flows_[next])) {
                     follow(next, copy.on_target);
                 }
             }
@@ -119,7 +126,7 @@ struct writer {
 
 // Whether the flow would write this very topic, if its source had the original.
 bool would_write(const flow_settings& flow, const std::string& copy) {
-    const topic_selector selector{flow};
+    const topic_selector selector{without_renames(flow)};
     const std::string prefix = selector.target_name("");
     return copy.starts_with(prefix) && selector.select(copy.substr(prefix.size())).selected;
 }
@@ -129,9 +136,26 @@ bool repeats_a_pattern(const flow_settings& one, const flow_settings& other) {
            std::ranges::find_first_of(one.topics, other.topics) != one.topics.end();
 }
 
-std::optional<topology_finding> find_shared_copy(std::size_t index, const writer& later,
-                                                 const writer& earlier) {
-    const bool one_source = is_one_cluster(later.flow.source, earlier.flow.source);
+// Whether records that one flow reads can also reach the other's source, under the same names.
+bool feeds(std::span<const flow_settings> flows, const flow_settings& one, const flow_settings& other) {
+    std::vector<const kafka::cluster_settings*> reached{&one.source};
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+        for (const flow_settings& hop : flows) {
+            const auto is_its_target = [&](const auto* known) { return is_one_cluster(*known, hop.target); };
+            if (hop.naming == topic_naming::same && is_one_cluster(hop.source, *reached[next]) &&
+                !is_one_cluster(hop.target, one.target) && std::ranges::none_of(reached, is_its_target)) {
+                reached.push_back(&hop.target);
+            }
+        }
+    }
+    return std::ranges::any_of(reached,
+                               [&](const auto* known) { return is_one_cluster(*known, other.source); });
+}
+
+std::optional<topology_finding> find_shared_copy(std::span<const flow_settings> flows, std::size_t index,
+                                                 const writer& later, const writer& earlier) {
+    const bool one_source = feeds(flows, later.flow, earlier.flow) || feeds(flows, earlier.flow, later.flow);
+    const bool renames = !later.flow.renames.empty() || !earlier.flow.renames.empty();
     std::optional<topology_finding> risk;
     for (const auto& [mine, named_by_me] : later.copies) {
         for (const auto& [theirs, named_by_them] : earlier.copies) {
@@ -141,8 +165,8 @@ std::optional<topology_finding> find_shared_copy(std::size_t index, const writer
                 continue;
             }
             const bool certain =
-                (named_by_me && named_by_them) ||
-                (one_source && (shared.exact || repeats_a_pattern(later.flow, earlier.flow)));
+                !renames && ((named_by_me && named_by_them) ||
+                             (one_source && (shared.exact || repeats_a_pattern(later.flow, earlier.flow))));
             risk = {index, certain,
                     fmt::format("{} and {} {} both write \"{}\" on {}, and a copy can have only one writer. "
                                 "Keep them apart with `topics`, `exclude_topics` or `naming`",
@@ -156,7 +180,8 @@ std::optional<topology_finding> find_shared_copy(std::size_t index, const writer
     return risk;
 }
 
-std::optional<topology_finding> find_clash(std::size_t index, const writer& later, const writer& earlier) {
+std::optional<topology_finding> find_clash(std::span<const flow_settings> flows, std::size_t index,
+                                           const writer& later, const writer& earlier) {
     if (later.flow.name == earlier.flow.name) {
         return {{index, true,
                  fmt::format("another flow is also called {}; give this one a `name`", later.flow.name)}};
@@ -169,7 +194,7 @@ std::optional<topology_finding> find_clash(std::size_t index, const writer& late
                  fmt::format("{} also keeps its journal in {}; each flow needs its own `journal_topic`",
                              earlier.flow.name, later.flow.journal_topic)}};
     }
-    return find_shared_copy(index, later, earlier);
+    return find_shared_copy(flows, index, later, earlier);
 }
 
 }  // namespace
@@ -186,7 +211,7 @@ std::vector<topology_finding> examine_topology(std::span<const flow_settings> fl
     for (const flow_settings& flow : flows) {
         const writer later{flow, filters.emplace_back(flow).copies_of({})};
         for (const writer& earlier : writers) {
-            if (auto clash = find_clash(writers.size(), later, earlier)) {
+            if (auto clash = find_clash(flows, writers.size(), later, earlier)) {
                 findings.push_back(*std::move(clash));
             }
         }

@@ -1,318 +1,204 @@
 #include "replicator/flow/flow.hpp"
 
-#include <algorithm>
-
-#include "base/async/backoff.hpp"
-#include "base/async/combinators.hpp"
 #include "base/log.hpp"
-#include "replicator/flow/flow_summary.hpp"
-#include "replicator/flow/journal_keeper.hpp"
-#include "replicator/flow/membership.hpp"
-#include "replicator/lane/history/reconcile.hpp"
+#include "kafka/client/topic_deletion.hpp"
+#include "replicator/flow/supervisor.hpp"
+#include "replicator/groups/group_sync.hpp"
 
 namespace ferry::replicator {
 namespace {
 
-// Both must stay well under the five seconds in which a new topic is to be found.
-constexpr duration journal_interval = 500ms;
-constexpr duration topics_interval = 1s;
-constexpr duration order_timeout = 10s;
-// The share of a stop that is kept for leaving the group.
-constexpr duration leaving_time = 500ms;
-
-// This instance's part in the flow, under one journal.
-struct crew {
-    crew(environment& env, const flow_settings& flow, journal_keeper& journal,
-         const std::string& instance_name)
-        : journal_replacements{journal.replacements()},
-          lanes{env, flow},
-          member{journal.target(), flow, instance_name, journal.control()->lanes(), lanes},
-          sharing{env.loop} {}
-
-    int journal_replacements;
-    lane_set lanes;
-    membership member;
-    task_group sharing;
-};
-
-// Supervises one flow. It keeps the journal and the topics in order, and gives the lanes their plan; no
-// record passes through it.
+// Checks what operators ask for, and turns it into decisions in the journal.
 class flow final : public flow_control {
 public:
-    flow(environment& env, flow_settings settings, std::string instance_name);
+    flow(environment& env, flow_settings chosen, std::string instance_name)
+        : env_{env}, supervisor_{env, std::move(chosen), std::move(instance_name)}, selector_{settings()} {}
 
-    [[nodiscard]] const std::string& name() const override { return settings_.name; }
-    task<flow_status> status() override;
+    [[nodiscard]] const std::string& name() const override { return settings().name; }
+    task<flow_status> status() override { return supervisor_.status(); }
+    task<> stop(instant deadline) override { return supervisor_.stop(deadline); }
+
     task<result<>> pause(std::optional<std::string> topic) override;
     task<result<>> resume(std::optional<std::string> topic) override;
-    task<> stop(instant deadline) override;
+    task<result<translation>> translate(std::string topic, std::int32_t partition, std::int64_t offset,
+                                        direction towards) override;
+    task<result<group_status>> move_group(std::string group, instant deadline) override;
+    task<result<group_status>> follow_group(std::string group, instant deadline) override;
+    task<result<step_list>> reseed(std::string topic, bool dry_run) override;
+    task<result<step_list>> retire(std::optional<std::string> topic, bool dry_run) override;
 
 private:
-    task<> follow_journal();
-    task<> follow_topics();
-    task<> provision_topics();
-    void publish();
-    void note(std::optional<error>& problem, const result<>& outcome, const std::string& alias) const;
-
-    task<std::vector<lane_report>> lane_reports();
-    task<result<>> order(const std::optional<std::string>& topic, checkpoint::decision next);
-    [[nodiscard]] std::optional<std::string> source_change() const;
-    [[nodiscard]] std::vector<std::string> notices() const;
+    [[nodiscard]] const flow_settings& settings() const { return supervisor_.settings(); }
+    [[nodiscard]] const checkpoint::control_state& control() const { return *supervisor_.plan()->control; }
+    [[nodiscard]] result<> check_has_journal() const;
+    [[nodiscard]] result<> check_copies(const std::optional<std::string>& topic) const;
+    task<result<>> replace_copy(kafka::cluster& target, const std::string& topic, const std::string& copy);
 
     environment& env_;
-    flow_settings settings_;
-    std::string instance_name_;
-    kafka::cluster source_;
-    kafka::cluster target_;
-    topic_provisioner provisioner_;
-    journal_keeper journal_;
-
-    std::optional<provisioning> topics_;
-    std::optional<error> source_problem_;
-    std::optional<error> target_problem_;
-    std::shared_ptr<const lane_plan> plan_;
-    std::shared_ptr<crew> crew_;
-    bool has_started_ = false;
-    bool stopping_ = false;
-
-    condition source_answered_;
-    condition journal_changed_;
-    task_group duties_;
+    supervisor supervisor_;
+    topic_selector selector_;
 };
 
-flow::flow(environment& env, flow_settings settings, std::string instance_name)
-    : env_{env},
-      settings_{std::move(settings)},
-      instance_name_{std::move(instance_name)},
-      source_{env, settings_.source},
-      target_{env, settings_.target},
-      provisioner_{source_, target_, settings_},
-      journal_{env, settings_, source_},
-      source_answered_{env.loop},
-      journal_changed_{env.loop},
-      duties_{env.loop} {
-    duties_.spawn(follow_journal());
-    duties_.spawn(follow_topics());
+result<> flow::check_has_journal() const {
+    if (!supervisor_.plan()) {
+        return fail(error_kind::unreachable, "{0} has not read its journal yet. See `ferry status {0}`",
+                    name());
+    }
+    return {};
 }
 
-task<> flow::follow_journal() {
-    backoff pauses{10ms, journal_interval};
-    while (true) {
-        const result<> outcome = co_await journal_.follow();
-        // A journal that was created a moment ago has no leader yet, which is not worth a report.
-        const duration pause = pauses.next(env_.random);
-        if (outcome || !kafka::is_retriable(kafka::code_of(outcome.error())) ||
-            pause > journal_interval / 4) {
-            note(target_problem_, outcome, target_.alias());
-        }
-        publish();
-        if (outcome && crew_) {
-            pauses.reset();
-            co_await env_.loop.sleep_for(journal_interval);
-        } else {
-            co_await source_answered_.wait_for(pause);
-        }
+result<> flow::check_copies(const std::optional<std::string>& topic) const {
+    TRY(check_has_journal());
+    if (control().flow_retired()) {
+        return fail(error_kind::refused, "{} is retired. To copy again, give a new flow another name",
+                    name());
     }
-}
-
-task<> flow::follow_topics() {
-    while (true) {
-        const instant next_round = env_.loop.now() + topics_interval;
-        note(source_problem_, co_await source_.refresh_all(), source_.alias());
-        source_answered_.notify_all();
-        if (!source_problem_ && crew_ && !source_change() && co_await target_.refresh_all()) {
-            co_await provision_topics();
-        }
-        co_await journal_changed_.wait_until(next_round);
+    if (!topic) {
+        return {};
     }
-}
-
-task<> flow::provision_topics() {
-    // For each topic with a place in the journal: whether its copy is known to be this flow's own.
-    std::map<std::string, bool> is_own;
-    for (const lane_report& report : co_await lane_reports()) {
-        for (const partition_status& partition : report.partitions) {
-            const std::optional<cause> why =
-                partition.halted ? std::optional{partition.halted->why} : std::nullopt;
-            if (partition.position) {
-                is_own.try_emplace(partition.topic, true).first->second &= why != cause::target_not_empty;
-            }
-            if (why == cause::record_refused || why == cause::target_topic) {
-                provisioner_.recheck(partition.topic);
-            }
-        }
+    topic_choice choice = selector_.select(*topic);
+    if (const auto left_out = supervisor_.plan()->left_out.find(*topic);
+        left_out != supervisor_.plan()->left_out.end()) {
+        choice = {false, left_out->second};
     }
-    for (const auto& [topic, own] : is_own) {
-        if (own) {
-            provisioner_.claim(topic);
-        }
+    // A topic that the source has lost may still be paused or retired.
+    const kafka::cluster_view& source = supervisor_.source_view();
+    if (choice.selected && !source.brokers.empty() && source.topic(*topic) == nullptr &&
+        control().origin_of(selector_.target_name(*topic)) == nullptr) {
+        choice = {false,
+                  fmt::format("there is none. Use the name that it has on {}", settings().source.alias)};
     }
-    topics_ = co_await provisioner_.provision();
-    publish();
-}
-
-// Brings the lanes in line with the journal and the topics.
-void flow::publish() {
-    if (stopping_) {
-        return;
+    if (!choice.selected) {
+        return fail(error_kind::not_found, "{} does not copy a topic {}: {}", name(), *topic, choice.reason);
     }
-    if (crew_ && crew_->journal_replacements != journal_.replacements()) {
-        log::warning("{}: {}", name(), notices().front());
-        crew_->sharing.cancel();
-        crew_.reset();
-        topics_.reset();
-    }
-    auto next = std::make_shared<lane_plan>(lane_plan{.control = journal_.control()});
-    if (!next->control) {
-        return;
-    }
-    if (topics_) {
-        for (const ready_topic& topic : topics_->ready) {
-            next->topics.emplace(topic.source_name, topic);
-        }
-    }
-    if (!crew_) {
-        crew_ = std::make_shared<crew>(env_, settings_, journal_, instance_name_);
-        crew_->sharing.spawn(crew_->member.run());
-    } else if (next->control == plan_->control && next->topics == plan_->topics) {
-        return;
-    }
-    if (!plan_ || next->control != plan_->control) {
-        journal_changed_.notify_all();
-    }
-    plan_ = std::move(next);
-    crew_->lanes.follow(plan_);
-}
-
-void flow::note(std::optional<error>& problem, const result<>& outcome, const std::string& alias) const {
-    if (!outcome && (!problem || problem->kind != outcome.error().kind)) {
-        log::warning("{}: {}: {}. Ferry keeps trying.", name(), alias, outcome.error().message);
-    } else if (outcome && problem) {
-        log::info("{}: {} answers again", name(), alias);
-    }
-    problem = outcome ? std::nullopt : std::optional{outcome.error()};
-}
-
-task<std::vector<lane_report>> flow::lane_reports() {
-    const std::shared_ptr<crew> present = crew_;
-    if (!present) {
-        co_return {};
-    }
-    co_return co_await present->lanes.reports();
-}
-
-std::optional<std::string> flow::source_change() const {
-    const std::string seen = source_.view().cluster_id.value_or("");
-    if (!crew_ || source_.view().brokers.empty() || seen == plan_->control->source_cluster_id()) {
-        return std::nullopt;
-    }
-    return explain_changed_cluster(settings_, plan_->control->source_cluster_id(), seen);
-}
-
-std::vector<std::string> flow::notices() const {
-    std::vector<std::string> all;
-    if (journal_.replacements() > 0) {
-        all.push_back(
-            fmt::format("The journal {} on {} was lost with its topic or its cluster, so the flow began "
-                        "afresh. Empty copies are filled from the start, and the others are halted.",
-                        settings_.journal_topic, target_.alias()));
-    }
-    if (crew_ && plan_->control->lanes() != settings_.lanes) {
-        all.push_back(
-            fmt::format("`lanes: {}` has no effect. The flow keeps the {} that it first started with.",
-                        settings_.lanes, plan_->control->lanes()));
-    }
-    if (crew_ && crew_->member.notice()) {
-        all.push_back(*crew_->member.notice());
-    }
-    if (topics_) {
-        all.insert(all.end(), topics_->notices.begin(), topics_->notices.end());
-    }
-    return all;
-}
-
-task<flow_status> flow::status() {
-    // Taken first, so that nothing is claimed that the reports do not cover.
-    flow_standing standing{
-        .stopping = stopping_,
-        .blocked_by = crew_ && crew_->member.conflict() ? crew_->member.conflict() : source_change(),
-        .paused = crew_ && plan_->control->flow_paused(),
-        .lanes_settled = crew_ && crew_->member.settled(),
-        .topics_known = topics_.has_value(),
-        .has_started = has_started_,
-    };
-    std::vector<lane_report> reports = co_await lane_reports();
-    flow_status status{
-        .name = name(),
-        .delivery = std::string{name_of(settings_.delivery)},
-        .source = {source_.alias(), source_.view().cluster_id},
-        .target = {target_.alias(), journal_.target().view().cluster_id},
-        .blocked_topics = topics_ ? topics_->blocked : std::vector<blocked_topic>{},
-        .notices = notices(),
-    };
-    if (source_problem_) {
-        status.source.problem = source_problem_->message;
-    }
-    if (target_problem_) {
-        (target_problem_->kind == error_kind::invalid ? standing.blocked_by : status.target.problem) =
-            target_problem_->message;
-    }
-    complete_status(status, standing, std::move(reports));
-    has_started_ =
-        has_started_ || status.state == flow_state::running || status.state == flow_state::degraded;
-    co_return status;
+    return {};
 }
 
 task<result<>> flow::pause(std::optional<std::string> topic) {
-    co_return co_await order(topic, checkpoint::pause_order{topic});
+    CO_TRY(check_copies(topic));
+    co_return co_await supervisor_.record(checkpoint::pause_order{topic});
 }
 
 task<result<>> flow::resume(std::optional<std::string> topic) {
-    if (topic && crew_ && plan_->control->flow_paused()) {
-        co_return fail(error_kind::refused, "the whole flow is paused. Run `ferry resume {}`", name());
-    }
-    const std::optional<std::string> change = source_change();
+    const std::optional<std::string> change = supervisor_.source_change();
     if (topic && change) {
         co_return fail(error_kind::refused, "{}", *change);
     }
-    const std::string accepted = change ? source_.view().cluster_id.value_or("") : "";
-    co_return co_await order(topic, checkpoint::resume_order{topic, accepted});
+    CO_TRY(check_copies(topic));
+    if (topic && control().flow_paused()) {
+        co_return fail(error_kind::refused, "the whole flow is paused. Run `ferry resume {}`", name());
+    }
+    const std::string accepted = change ? supervisor_.source_view().cluster_id.value_or("") : "";
+    co_return co_await supervisor_.record(checkpoint::resume_order{topic, accepted});
 }
 
-task<result<>> flow::order(const std::optional<std::string>& topic, checkpoint::decision next) {
-    if (!crew_ || stopping_) {
-        co_return fail(error_kind::unreachable,
-                       "{} has no journal to write that to yet. See `ferry status {}`", name(), name());
+task<result<translation>> flow::translate(std::string topic, std::int32_t partition, std::int64_t offset,
+                                          direction towards) {
+    CO_TRY(check_has_journal());
+    if (offset < 0) {
+        co_return fail(error_kind::invalid, "an offset cannot be negative");
     }
-    if (topic) {
-        const topic_choice choice = topic_selector{settings_}.select(*topic);
-        const bool is_missing = !source_.view().brokers.empty() && source_.view().topic(*topic) == nullptr;
-        if (!choice.selected || (is_missing && !plan_->control->paused(*topic))) {
-            co_return fail(error_kind::not_found,
-                           "{} does not copy a topic {}: {}. Use the name that it has on {}", name(), *topic,
-                           choice.selected ? "there is none" : choice.reason, source_.alias());
-        }
-    }
-    const auto written =
-        co_await with_deadline(env_.loop, env_.loop.now() + order_timeout, journal_.record(std::move(next)));
-    if (!written) {
-        co_return fail(error_kind::timed_out,
-                       "{} did not answer, so this may or may not hold. See `ferry status {}`",
-                       target_.alias(), name());
-    }
-    publish();
-    co_return *written;
+    group_sync helper{env_, settings(), supervisor_.plan()};
+    co_return co_await helper.translate({std::move(topic), partition}, offset, towards);
 }
 
-task<> flow::stop(instant deadline) {
-    stopping_ = true;
-    duties_.cancel();
-    if (const std::shared_ptr<crew> last = crew_) {
-        last->sharing.cancel();
-        co_await last->lanes.hold({}, deadline - leaving_time);
-        co_await with_deadline(env_.loop, std::min(deadline, env_.loop.now() + leaving_time),
-                               last->member.leave());
+task<result<group_status>> flow::move_group(std::string group, instant deadline) {
+    CO_TRY(check_copies(std::nullopt));
+    group_sync helper{env_, settings(), supervisor_.plan()};
+    co_return co_await helper.move_group(std::move(group), deadline);
+}
+
+task<result<group_status>> flow::follow_group(std::string group, instant deadline) {
+    CO_TRY(check_copies(std::nullopt));
+    group_sync helper{env_, settings(), supervisor_.plan()};
+    co_return co_await helper.follow_group(std::move(group), deadline);
+}
+
+task<result<step_list>> flow::reseed(std::string topic, bool dry_run) {
+    CO_TRY(check_copies(topic));
+    const std::string copy = selector_.target_name(topic);
+    const std::string& source_alias = settings().source.alias;
+    const std::string& target_alias = settings().target.alias;
+    // The copy may be the last one, so the original must be there to fill it.
+    kafka::cluster source{env_, settings().source};
+    kafka::cluster target{env_, settings().target};
+    CO_TRY(co_await source.refresh({topic}));
+    CO_TRY(co_await target.refresh({copy}));
+    if (source.view().partition({topic, 0}) == nullptr ||
+        source.view().cluster_id.value_or("") != control().source_cluster_id()) {
+        co_return fail(error_kind::refused, "{} no longer has {}, so its copy is left as it is", source_alias,
+                       topic);
     }
+    if (!supervisor_.plan()->topics.contains(topic)) {
+        co_return fail(error_kind::refused, "{} is not being copied now. See `ferry status {}`", topic,
+                       name());
+    }
+    if (supervisor_.is_two_way(topic)) {
+        co_return fail(
+            error_kind::refused,
+            "{0} is copied in both directions, so on {1} it holds records that {1} wrote itself. Retire "
+            "the other flow first",
+            topic, target_alias);
+    }
+    step_list steps{
+        fmt::format("Delete {} on {}, with all its records and its groups' offsets there.", copy,
+                    target_alias),
+        fmt::format(
+            "Create it again, and copy {} from the oldest offsets that {} has. Records that {} has dropped "
+            "do not come back.",
+            topic, source_alias, source_alias),
+        "Translate the offsets of the groups that have not moved again.",
+    };
+    if (control().paused(topic) && !control().flow_paused()) {
+        steps.push_back(fmt::format("End the pause of {}.", topic));
+    }
+    if (!dry_run) {
+        CO_TRY(co_await replace_copy(target, topic, copy));
+    }
+    co_return steps;
+}
+
+task<result<>> flow::replace_copy(kafka::cluster& target, const std::string& topic, const std::string& copy) {
+    if (const kafka::topic_view* old_copy = target.view().topic(copy)) {
+        const kafka::uuid id = old_copy->id;
+        CO_TRY(co_await supervisor_.record(checkpoint::reseed_order{topic, id}));
+        CO_TRY(co_await kafka::delete_topic(target, copy, id));
+    }
+    log::info("{}: reseeding {}", name(), topic);
+    // Whatever halted the old copy is gone with it.
+    co_return co_await supervisor_.record(checkpoint::resume_order{topic});
+}
+
+task<result<step_list>> flow::retire(std::optional<std::string> topic, bool dry_run) {
+    CO_TRY(check_has_journal());
+    if (control().flow_retired() || (topic && control().retired_topics().contains(*topic))) {
+        co_return step_list{"Nothing: it is retired already."};
+    }
+    CO_TRY(check_copies(topic));
+    const std::string what = topic ? *topic : "every topic of " + name();
+    step_list steps{
+        fmt::format("Stop copying {} for good, on every instance, with its configs and its groups' offsets.",
+                    what),
+        fmt::format("Keep the copies and the offsets that are on {}.", settings().target.alias),
+    };
+    std::int64_t uncopied = 0;
+    for (const partition_status& partition : (co_await status()).partitions) {
+        uncopied += !topic || partition.topic == *topic ? partition.lag_records.value_or(0) : 0;
+    }
+    if (uncopied > 0) {
+        steps.push_back(fmt::format("Leave {} offsets uncopied, in the lanes of this instance.", uncopied));
+    }
+    if (!topic) {
+        steps.push_back(
+            fmt::format("Keep the journal {}, for `ferry translate` and to tell where the copies came from. "
+                        "Delete it only after taking the flow out of the configuration.",
+                        settings().journal_topic));
+    }
+    if (!dry_run) {
+        CO_TRY(co_await supervisor_.record(checkpoint::retire_order{topic}));
+        log::info("{}: retired {}", name(), what);
+    }
+    co_return steps;
 }
 
 }  // namespace

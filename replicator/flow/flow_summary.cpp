@@ -75,6 +75,9 @@ void complete_status(flow_status& status, const flow_standing& standing, std::ve
     status.problem = standing.blocked_by ? standing.blocked_by : stall_of(status, standing.paused);
     if (standing.stopping) {
         status.state = flow_state::stopping;
+    } else if (standing.retired) {
+        status.state = flow_state::retired;
+        status.problem.reset();
     } else if (status.problem) {
         status.state = standing.blocked_by ? flow_state::blocked : flow_state::stalled;
     } else {

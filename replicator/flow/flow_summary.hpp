@@ -11,6 +11,7 @@ namespace ferry::replicator {
 // What the flow knows of itself, apart from its lanes and its clusters.
 struct flow_standing {
     bool stopping = false;
+    bool retired = false;
     std::optional<std::string> blocked_by;
     bool paused = false;
     bool lanes_settled = false;  // It is known which lanes are this instance's.

@@ -2,23 +2,41 @@
 
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
+#include "replicator/flow/hosted.hpp"
+#include "replicator/groups/group_sync.hpp"
+#include "replicator/lane/lane.hpp"
 
 namespace ferry::replicator {
 
 void lane_set::follow(std::shared_ptr<const lane_plan> plan) {
     plan_ = std::move(plan);
+    const auto give_plan = [next = plan_](auto& resident) { resident.follow(next); };
     for (const auto& [number, thread] : lanes_) {
-        thread->follow(plan_);
+        thread->tell(give_plan);
+    }
+    if (groups_) {
+        groups_->tell(give_plan);
     }
 }
 
 task<> lane_set::hold(lane_numbers wanted, instant deadline) {
+    if (plan_->bandwidth && !wanted.empty()) {
+        plan_->bandwidth->take_share(static_cast<double>(wanted.size()) / plan_->control->lanes());
+    }
     for (const std::int32_t number : wanted) {
         if (!lanes_.contains(number)) {
             log::info("{}: taking lane {}", flow_.name, number);
-            lanes_[number] = std::make_shared<lane_thread>(env_, flow_, number, plan_);
+            lanes_[number] =
+                std::make_shared<hosted<lane>>(env_, fmt::format("lane-{}", number), flow_, number, plan_);
         }
     }
+    if (wanted.contains(0) && !groups_) {
+        groups_ = std::make_shared<hosted<group_sync>>(env_, "groups", flow_, plan_);
+    } else if (!wanted.contains(0)) {
+        // Each of its steps is safe to abandon, and its successor repeats what is missing.
+        groups_.reset();
+    }
+
     const auto before = lanes_;
     std::vector<task<>> stops;
     for (const auto& [number, thread] : before) {
@@ -33,7 +51,7 @@ task<> lane_set::hold(lane_numbers wanted, instant deadline) {
 
 void lane_set::confirm_ownership(instant as_of) {
     for (const auto& [number, thread] : lanes_) {
-        thread->confirm_ownership(as_of);
+        thread->tell([as_of](lane& running) { running.confirm_ownership(as_of); });
     }
 }
 
@@ -53,6 +71,14 @@ task<std::vector<lane_report>> lane_set::reports() {
         answers.push_back(thread->report());
     }
     co_return co_await when_all(env_.loop, std::move(answers));
+}
+
+task<group_report> lane_set::groups() {
+    const auto asked = groups_;
+    if (!asked) {
+        co_return {};
+    }
+    co_return co_await asked->report();
 }
 
 }  // namespace ferry::replicator

@@ -5,13 +5,22 @@
 #include <set>
 #include <vector>
 
-#include "replicator/flow/lane_thread.hpp"
+#include "base/async/task.hpp"
+#include "base/io/environment.hpp"
+#include "replicator/config/settings.hpp"
+#include "replicator/lane/lane_plan.hpp"
+#include "replicator/lane/lane_report.hpp"
 
 namespace ferry::replicator {
 
+class group_sync;
+class lane;
+template <class Resident>
+class hosted;
+
 using lane_numbers = std::set<std::int32_t>;
 
-// The lanes of one flow that this instance runs.
+// The lanes of one flow that this instance runs. Group sync goes with lane 0.
 class lane_set {
 public:
     lane_set(environment& env, const flow_settings& flow) : env_{env}, flow_{flow} {}
@@ -24,12 +33,14 @@ public:
 
     [[nodiscard]] lane_numbers held() const;
     task<std::vector<lane_report>> reports();
+    task<group_report> groups();
 
 private:
     environment& env_;
     const flow_settings& flow_;
     std::shared_ptr<const lane_plan> plan_;
-    std::map<std::int32_t, std::shared_ptr<lane_thread>> lanes_;
+    std::map<std::int32_t, std::shared_ptr<hosted<lane>>> lanes_;
+    std::shared_ptr<hosted<group_sync>> groups_;
 };
 
 }  // namespace ferry::replicator

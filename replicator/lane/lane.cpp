@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/log.hpp"
-#include "checkpoint/offset_map.hpp"
+#include "checkpoint/trimming.hpp"
 #include "replicator/lane/history/inspector.hpp"
 #include "replicator/lane/source/fetcher.hpp"
 #include "replicator/lane/source/surveyor.hpp"
@@ -22,7 +22,10 @@ constexpr duration sound_term = 5s;
 }  // namespace
 
 lane::lane(environment& env, flow_settings flow, std::int32_t index, std::shared_ptr<const lane_plan> plan)
-    : context_{env, std::move(flow), index, std::move(plan)}, selector_{context_.flow}, told_{env.loop} {
+    : context_{env, std::move(flow), index, std::move(plan)},
+      selector_{context_.flow},
+      priorities_{compile_patterns(context_.flow.priority_topics)},
+      told_{env.loop} {
     apply_plan();
 }
 
@@ -117,6 +120,7 @@ lane_partition& lane::partition_named(const kafka::topic_partition& source) {
     const auto [place, is_new] = context_.partitions.try_emplace(source);
     if (is_new) {
         place->second.source = source;
+        place->second.has_priority = first_match(priorities_, source.topic) != nullptr;
         place->second.target = {selector_.target_name(source.topic), source.partition};
     }
     return place->second;
@@ -139,7 +143,8 @@ void lane::apply_plan() {
     }
     for (auto& [name, partition] : context_.partitions) {
         const ready_topic* topic = plan.topic_of(name.topic, name.partition);
-        const bool paused = plan.control->paused(name.topic);
+        const bool paused = plan.control->paused(name.topic) || plan.left_out.contains(name.topic) ||
+                            plan.control->flow_retired();
         if (paused || (topic != nullptr && topic->halt_reason)) {
             context_.doubt_target(partition);
         }

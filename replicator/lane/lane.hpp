@@ -40,6 +40,7 @@ private:
 
     lane_context context_;
     topic_selector selector_;
+    std::vector<name_pattern> priorities_;
     bool has_read_journal_ = false;
     bool committing_ = false;
     instant owned_as_of_;

@@ -11,6 +11,7 @@
 #include "replicator/lane/lane_partition.hpp"
 #include "replicator/lane/lane_plan.hpp"
 #include "replicator/lane/source/fetch_budget.hpp"
+#include "replicator/origins/origin_filter.hpp"
 
 namespace ferry::replicator {
 
@@ -63,9 +64,12 @@ struct lane_context {
     const std::int32_t index;
     std::shared_ptr<const lane_plan> plan;
 
-    fetch_budget budget;  // Outlives the connections, which can hold batches.
+    // These outlive the connections, which can hold batches. A backlog cannot use up the second.
+    fetch_budget budget;
+    fetch_budget priority_budget;
     kafka::cluster source;
     kafka::cluster target;
+    origin_filter origins;
     kafka::producer_session producer;
     checkpoint::journal_reader journal;
     checkpoint::entry_chain chain;

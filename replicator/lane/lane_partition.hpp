@@ -59,6 +59,7 @@ struct lane_partition {
     kafka::topic_partition target;
     const ready_topic* topic = nullptr;  // In the lane's plan. Null while the partition is not in it.
     bool paused = false;
+    bool has_priority = false;
 
     partition_term term;
     partition_pipe pipe;

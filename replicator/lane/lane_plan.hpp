@@ -5,6 +5,7 @@
 #include <string>
 
 #include "checkpoint/control_state.hpp"
+#include "replicator/lane/source/bandwidth_meter.hpp"
 #include "replicator/topics/provisioning.hpp"
 
 namespace ferry::replicator {
@@ -12,7 +13,13 @@ namespace ferry::replicator {
 // What a flow asks of its lanes. It is never changed once they have it, so their threads can share it.
 struct lane_plan {
     std::shared_ptr<const checkpoint::control_state> control;
+    std::string target_cluster_id;
     std::map<std::string, ready_topic> topics;  // By the source's name.
+    std::map<std::string, std::string>
+        left_out;  // Topics that the settings select, and why they are not copied.
+    std::shared_ptr<bandwidth_meter> bandwidth;  // Null without a limit.
+
+    friend bool operator==(const lane_plan&, const lane_plan&) = default;
 
     // Null unless the partition exists on both sides.
     [[nodiscard]] const ready_topic* topic_of(const std::string& name, std::int32_t partition) const {

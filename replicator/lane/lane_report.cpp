@@ -63,7 +63,8 @@ lane_report report_on(const lane_context& lane, bool has_read_journal) {
     };
     report.partitions.reserve(lane.partitions.size());
     for (const auto& [name, partition] : lane.partitions) {
-        if (partition.topic != nullptr || lane.record_of(partition) != nullptr) {
+        if (!lane.plan->left_out.contains(name.topic) &&
+            (partition.topic != nullptr || lane.record_of(partition) != nullptr)) {
             report.partitions.push_back(status_of(lane, partition));
         }
     }

@@ -1,6 +1,10 @@
 #include "replicator/selection/name_pattern.hpp"
 
+#include <algorithm>
+
 #include <re2/re2.h>
+
+#include "base/invariant.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -50,6 +54,47 @@ bool name_pattern::matches(std::string_view name) const {
 
 const std::string& name_pattern::text() const {
     return expression_->pattern();
+}
+
+std::optional<std::string> name_pattern::replace(std::string_view name,
+                                                 const std::string& replacement) const {
+    std::vector<re2::StringPiece> groups(1 + expression_->NumberOfCapturingGroups());
+    const int count = static_cast<int>(groups.size());
+    std::string renamed;
+    if (!expression_->Match({name.data(), name.size()}, 0, name.size(), re2::RE2::ANCHOR_BOTH, groups.data(),
+                            count) ||
+        !expression_->Rewrite(&renamed, replacement, groups.data(), count)) {
+        return std::nullopt;
+    }
+    return renamed;
+}
+
+result<> name_pattern::check_replacement(const std::string& replacement) const {
+    if (std::string problem; !expression_->CheckRewriteString(replacement, &problem)) {
+        return fail(error_kind::invalid, "{}", problem);
+    }
+    const auto fits = [](char character) { return character == '\\' || is_topic_character(character); };
+    if (replacement.empty() || !std::ranges::all_of(replacement, fits) || replacement.contains("\\\\")) {
+        return fail(error_kind::invalid,
+                    "must be letters, digits, dots, dashes and underscores, with \\1 for the first group");
+    }
+    return {};
+}
+
+std::vector<name_pattern> compile_patterns(const std::vector<std::string>& texts) {
+    std::vector<name_pattern> patterns;
+    for (const std::string& text : texts) {
+        result<name_pattern> pattern = name_pattern::compile(text);
+        INVARIANT(pattern.has_value(), "the loader refuses bad patterns");
+        patterns.push_back(*std::move(pattern));
+    }
+    return patterns;
+}
+
+const name_pattern* first_match(const std::vector<name_pattern>& patterns, std::string_view name) {
+    const auto found =
+        std::ranges::find_if(patterns, [&](const name_pattern& pattern) { return pattern.matches(name); });
+    return found == patterns.end() ? nullptr : &*found;
 }
 
 }  // namespace ferry::replicator

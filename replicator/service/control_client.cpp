@@ -38,8 +38,8 @@ result<Response> control_client::invoke(Method method, const Request& request) {
             server_.text());
     }
     if (failure.kind == error_kind::timed_out) {
-        return fail(failure.kind, "{} did not answer within {}. It is safe to ask again", server_.text(),
-                    duration_text(timeout_));
+        return fail(failure.kind, "{} did not answer within {}. `ferry status` shows whether it took effect",
+                    server_.text(), duration_text(timeout_));
     }
     return fail(failure);
 }
@@ -54,6 +54,22 @@ result<v1::PauseResponse> control_client::call(const v1::PauseRequest& request) 
 
 result<v1::ResumeResponse> control_client::call(const v1::ResumeRequest& request) {
     return invoke<v1::ResumeResponse>(&v1::Replicator::Stub::Resume, request);
+}
+
+result<v1::TranslateResponse> control_client::call(const v1::TranslateRequest& request) {
+    return invoke<v1::TranslateResponse>(&v1::Replicator::Stub::Translate, request);
+}
+
+result<v1::MoveGroupResponse> control_client::call(const v1::MoveGroupRequest& request) {
+    return invoke<v1::MoveGroupResponse>(&v1::Replicator::Stub::MoveGroup, request);
+}
+
+result<v1::ReseedResponse> control_client::call(const v1::ReseedRequest& request) {
+    return invoke<v1::ReseedResponse>(&v1::Replicator::Stub::Reseed, request);
+}
+
+result<v1::RetireResponse> control_client::call(const v1::RetireRequest& request) {
+    return invoke<v1::RetireResponse>(&v1::Replicator::Stub::Retire, request);
 }
 
 }  // namespace ferry::replicator

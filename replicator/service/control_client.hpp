@@ -22,6 +22,10 @@ public:
     result<v1::GetStatusResponse> call(const v1::GetStatusRequest& request);
     result<v1::PauseResponse> call(const v1::PauseRequest& request);
     result<v1::ResumeResponse> call(const v1::ResumeRequest& request);
+    result<v1::TranslateResponse> call(const v1::TranslateRequest& request);
+    result<v1::MoveGroupResponse> call(const v1::MoveGroupRequest& request);
+    result<v1::ReseedResponse> call(const v1::ReseedRequest& request);
+    result<v1::RetireResponse> call(const v1::RetireRequest& request);
 
 private:
     template <class Response, class Method, class Request>

@@ -13,39 +13,18 @@
 #include "base/log.hpp"
 #include "ferry/v1/replicator.grpc.pb.h"
 #include "grpc/health/v1/health.pb.h"
+#include "replicator/service/calls.hpp"
 #include "replicator/service/grpc_support.hpp"
 #include "replicator/service/health.hpp"
-#include "replicator/service/status_message.hpp"
 
 namespace ferry::replicator {
 namespace {
 
-// The calls themselves. They run on the flows' loop.
-
-task<result<v1::GetStatusResponse>> get_status(flow_set& flows, v1::GetStatusRequest request) {
-    if (!request.has_flow()) {
-        co_return status_message(co_await flows.statuses());
-    }
-    CO_TRY_ASSIGN(flow_control* const flow, flows.find(request.flow()));
-    const flow_status status = co_await flows.status_of(*flow);
-    co_return status_message({&status, 1});
-}
-
-template <class Response, auto Change, class Request>
-task<result<Response>> change_flow(flow_set& flows, Request request) {
-    CO_TRY_ASSIGN(flow_control* const flow, flows.find(request.flow()));
-    // An unset variable in a script must not widen the call to the whole flow.
-    if (request.has_topic() && request.topic().empty()) {
-        co_return fail(error_kind::invalid, "the topic is empty; leave it out to mean the whole flow");
-    }
-    CO_TRY(co_await (flow->*Change)(request.has_topic() ? std::optional{request.topic()} : std::nullopt));
-    co_return Response{};
-}
-
-template <class Response>
-task<> fulfil(event_loop& loop, duration patience, task<result<Response>> call,
+template <class Request, class Response>
+task<> fulfil(event_loop& loop, flow_set& flows, duration patience, Request request,
               std::promise<result<Response>> answer) {
-    auto outcome = co_await with_deadline(loop, loop.now() + patience, std::move(call));
+    const instant deadline = loop.now() + patience;
+    auto outcome = co_await with_deadline(loop, deadline, serve(flows, std::move(request), deadline));
     answer.set_value(std::move(outcome).value_or(fail(
         error_kind::timed_out, "the flow did not finish in time; `ferry status` shows what it waits for")));
 }
@@ -68,26 +47,47 @@ public:
 
     grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* request,
                            v1::GetStatusResponse* response) override {
-        return call_on_loop(*context, get_status(flows_, *request), *response);
+        return call_on_loop(*context, *request, *response);
     }
 
     grpc::Status Pause(grpc::ServerContext* context, const v1::PauseRequest* request,
                        v1::PauseResponse* response) override {
         log::info("{} asks to pause {}", context->peer(), request->ShortDebugString());
-        return call_on_loop(*context, change_flow<v1::PauseResponse, &flow_control::pause>(flows_, *request),
-                            *response);
+        return call_on_loop(*context, *request, *response);
     }
 
     grpc::Status Resume(grpc::ServerContext* context, const v1::ResumeRequest* request,
                         v1::ResumeResponse* response) override {
         log::info("{} asks to resume {}", context->peer(), request->ShortDebugString());
-        return call_on_loop(
-            *context, change_flow<v1::ResumeResponse, &flow_control::resume>(flows_, *request), *response);
+        return call_on_loop(*context, *request, *response);
+    }
+
+    grpc::Status Translate(grpc::ServerContext* context, const v1::TranslateRequest* request,
+                           v1::TranslateResponse* response) override {
+        return call_on_loop(*context, *request, *response);
+    }
+
+    grpc::Status MoveGroup(grpc::ServerContext* context, const v1::MoveGroupRequest* request,
+                           v1::MoveGroupResponse* response) override {
+        log::info("{} asks to move {}", context->peer(), request->ShortDebugString());
+        return call_on_loop(*context, *request, *response);
+    }
+
+    grpc::Status Reseed(grpc::ServerContext* context, const v1::ReseedRequest* request,
+                        v1::ReseedResponse* response) override {
+        log::info("{} asks to reseed {}", context->peer(), request->ShortDebugString());
+        return call_on_loop(*context, *request, *response);
+    }
+
+    grpc::Status Retire(grpc::ServerContext* context, const v1::RetireRequest* request,
+                        v1::RetireResponse* response) override {
+        log::info("{} asks to retire {}", context->peer(), request->ShortDebugString());
+        return call_on_loop(*context, *request, *response);
     }
 
 private:
-    template <class Response>
-    grpc::Status call_on_loop(grpc::ServerContext& context, task<result<Response>> call, Response& response);
+    template <class Request, class Response>
+    grpc::Status call_on_loop(grpc::ServerContext& context, const Request& request, Response& response);
     task<> publish_health();
 
     event_loop& loop_;
@@ -97,17 +97,17 @@ private:
     std::shared_ptr<task_group> tasks_;  // Shared, since a posted call may reach the loop after our end.
 };
 
-template <class Response>
-grpc::Status grpc_control_server::call_on_loop(grpc::ServerContext& context, task<result<Response>> call,
+template <class Request, class Response>
+grpc::Status grpc_control_server::call_on_loop(grpc::ServerContext& context, const Request& request,
                                                Response& response) {
     const duration patience =
         std::min(context.deadline() - std::chrono::system_clock::now(), control_call_time_max);
     std::promise<result<Response>> answer;
     std::future<result<Response>> answered = answer.get_future();
-    loop_.post([&loop = loop_, tasks = std::weak_ptr{tasks_}, patience, call = std::move(call),
+    loop_.post([&loop = loop_, tasks = std::weak_ptr{tasks_}, &flows = flows_, patience, request,
                 answer = std::move(answer)]() mutable {
         if (const auto group = tasks.lock()) {
-            group->spawn(fulfil(loop, patience, std::move(call), std::move(answer)));
+            group->spawn(fulfil(loop, flows, patience, request, std::move(answer)));
         }
     });
     while (answered.wait_for(20ms) != std::future_status::ready) {

@@ -1,16 +1,30 @@
 #include "replicator/service/flow_set.hpp"
 
+#include <algorithm>
+
 #include "base/async/combinators.hpp"
 #include "base/text/nearest.hpp"
 #include "base/text/quantities.hpp"
 
 namespace ferry::replicator {
 
-result<flow_control*> flow_set::find(std::string_view name) const {
+task<> flow_set::remove(std::vector<std::string> names, instant deadline) {
+    const auto is_named = [&](const auto& flow) { return std::ranges::count(names, flow->name()) > 0; };
+    std::vector<task<>> stopping;
+    for (const auto& flow : flows_) {
+        if (is_named(flow)) {
+            stopping.push_back(flow->stop(deadline));
+        }
+    }
+    co_await when_all(loop_, std::move(stopping));
+    std::erase_if(flows_, is_named);
+}
+
+result<std::shared_ptr<flow_control>> flow_set::find(std::string_view name) const {
     std::vector<std::string> names;
     for (const auto& flow : flows_) {
         if (flow->name() == name) {
-            return flow.get();
+            return flow;
         }
         names.push_back(flow->name());
     }
@@ -19,12 +33,13 @@ result<flow_control*> flow_set::find(std::string_view name) const {
                 name.substr(0, quoted_length_max), suggestion(name, names));
 }
 
-task<flow_status> flow_set::status_of(flow_control& flow) {
-    if (auto status = co_await with_deadline(loop_, loop_.now() + status_time_max, flow.status())) {
+task<flow_status> flow_set::status_of(std::shared_ptr<flow_control> flow) {
+    if (auto status = co_await with_deadline(loop_, loop_.now() + status_time_max, flow->status())) {
+        status->config_problem = config_problem_;
         co_return *std::move(status);
     }
     co_return flow_status{
-        .name = flow.name(),
+        .name = flow->name(),
         .state = flow_state::stalled,
         .problem = fmt::format("the flow gave no status within {}. If that lasts, restart ferry",
                                duration_text(status_time_max))};
@@ -34,7 +49,7 @@ task<std::vector<flow_status>> flow_set::statuses() {
     std::vector<task<flow_status>> asking;
     asking.reserve(flows_.size());
     for (const auto& flow : flows_) {
-        asking.push_back(status_of(*flow));
+        asking.push_back(status_of(flow));
     }
     return when_all(loop_, std::move(asking));
 }

@@ -18,16 +18,21 @@ public:
     explicit flow_set(event_loop& loop) : loop_{loop} {}
 
     void add(std::unique_ptr<flow_control> flow) { flows_.push_back(std::move(flow)); }
-    [[nodiscard]] result<flow_control*> find(std::string_view name) const;
+    // Stops them first. A call that is under way keeps its flow until it ends.
+    task<> remove(std::vector<std::string> names, instant deadline);
+    [[nodiscard]] result<std::shared_ptr<flow_control>> find(std::string_view name) const;
+    // Why the file on disk is not the one in effect.
+    void set_config_problem(std::optional<std::string> problem) { config_problem_ = std::move(problem); }
 
-    task<flow_status> status_of(flow_control& flow);
+    task<flow_status> status_of(std::shared_ptr<flow_control> flow);
     task<std::vector<flow_status>> statuses();
     // False if some flow had not stopped by the deadline.
     task<bool> stop(instant deadline);
 
 private:
     event_loop& loop_;
-    std::vector<std::unique_ptr<flow_control>> flows_;
+    std::vector<std::shared_ptr<flow_control>> flows_;
+    std::optional<std::string> config_problem_;
 };
 
 }  // namespace ferry::replicator

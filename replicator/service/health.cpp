@@ -5,7 +5,8 @@
 namespace ferry::replicator {
 
 bool is_healthy(flow_state state) {
-    return state == flow_state::running || state == flow_state::paused || state == flow_state::standby;
+    return state == flow_state::running || state == flow_state::paused || state == flow_state::standby ||
+           state == flow_state::retired;
 }
 
 bool is_ready(flow_state state) {

@@ -148,6 +148,39 @@ void write_trouble(metrics_writer& out) {
                [&](const flow_status& flow) { out.add(flow.blocked_topics.size()); });
 }
 
+void write_groups(metrics_writer& out) {
+    const auto by_group = [&out](const char* name, const char* help, auto describe) {
+        out.family(MetricType::Gauge, name, help, [&](const flow_status& flow) {
+            for (const group_status& group : flow.groups) {
+                describe(group, prometheus::ClientMetric::Label{"group", printable(group.name)});
+            }
+        });
+    };
+    by_group("ferry_checkpoint_age_seconds",
+             "Age of the latest moment whose source offsets are all translated.",
+             [&](const group_status& group, const auto& label) {
+                 if (group.checkpoint_age_seconds) {
+                     out.add(*group.checkpoint_age_seconds, {label});
+                 }
+             });
+    by_group("ferry_group_lag_records", "Offsets that a group has yet to read, on either side.",
+             [&](const group_status& group, const auto& label) {
+                 if (group.source_lag_records) {
+                     out.add(*group.source_lag_records, {label, {"side", "source"}});
+                 }
+                 if (group.target_lag_records) {
+                     out.add(*group.target_lag_records, {label, {"side", "target"}});
+                 }
+             });
+    out.family(MetricType::Gauge, "ferry_groups", "Consumer groups in each state.",
+               [&](const flow_status& flow) {
+                   for (const group_state state : every_value_of<group_state>()) {
+                       out.add(std::ranges::count(flow.groups, state, &group_status::state),
+                               {{"state", std::string{name_of(state)}}});
+                   }
+               });
+}
+
 void write_state(metrics_writer& out) {
     using enum MetricType;
     out.family(Gauge, "ferry_flow_state", "1 for the flow's current state.", [&](const flow_status& flow) {
@@ -160,6 +193,8 @@ void write_state(metrics_writer& out) {
                    out.add(flow.source.cluster_id && !flow.source.problem, {{"side", "source"}});
                    out.add(flow.target.cluster_id && !flow.target.problem, {{"side", "target"}});
                });
+    out.family(Gauge, "ferry_config_reload_failed", "1 while the file on disk is not the one in effect.",
+               [&](const flow_status& flow) { out.add(flow.config_problem.has_value()); });
     out.family(Gauge, "ferry_lanes", "Lanes that this instance holds.",
                [&](const flow_status& flow) { out.add(flow.lanes.size()); });
     out.family(Gauge, "ferry_paused_partitions", "Partitions that an operator has paused.",
@@ -175,6 +210,7 @@ std::string metrics_text(std::span<const flow_status> flows) {
     write_state(out);
     write_trouble(out);
     write_progress(out);
+    write_groups(out);
     write_latency(out);
     return out.finish();
 }

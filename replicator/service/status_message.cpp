@@ -88,6 +88,10 @@ void fill(v1::Incident& out, const incident& event) {
     out.set_explanation(printable(event.explanation));
 }
 
+void fill(v1::GroupStatus& out, const group_status& group) {
+    out = group_message(group);
+}
+
 void fill(std::string& out, const std::string& text) {
     out = printable(text);
 }
@@ -127,6 +131,10 @@ void fill(v1::FlowStatus& out, const flow_status& flow) {
     fill_all(out.mutable_blocked_topics(), flow.blocked_topics);
     fill_all(out.mutable_incidents(), flow.incidents);
     fill_all(out.mutable_notices(), flow.notices);
+    if (flow.config_problem) {
+        out.add_notices(printable("The configuration was not reloaded: " + *flow.config_problem));
+    }
+    fill_all(out.mutable_groups(), flow.groups);
     fill_total_lag(out);
 }
 
@@ -138,6 +146,27 @@ void total_lag::add(const v1::PartitionStatus& partition) {
                   : std::nullopt;
     records = records && partition.has_lag_records() ? std::optional{*records + partition.lag_records()}
                                                      : std::nullopt;
+}
+
+v1::GroupStatus group_message(const group_status& group) {
+    v1::GroupStatus out;
+    out.set_name(printable(group.name));
+    out.set_state(std::string{name_of(group.state)});
+    if (!group.explanation.empty()) {
+        out.set_explanation(printable(group.explanation));
+    }
+    out.set_partitions(group.partitions);
+    if (group.source_lag_records) {
+        out.set_source_lag_records(*group.source_lag_records);
+    }
+    if (group.target_lag_records) {
+        out.set_target_lag_records(*group.target_lag_records);
+    }
+    out.set_reread_at_most(group.reread_at_most);
+    if (group.checkpoint_age_seconds) {
+        out.set_checkpoint_age_seconds(*group.checkpoint_age_seconds);
+    }
+    return out;
 }
 
 v1::GetStatusResponse status_message(std::span<const flow_status> flows) {

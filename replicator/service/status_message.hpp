@@ -17,4 +17,6 @@ struct total_lag {
     void add(const v1::PartitionStatus& partition);
 };
 
+v1::GroupStatus group_message(const group_status& group);
+
 }  // namespace ferry::replicator

@@ -93,6 +93,27 @@ std::string topic_table(const v1::FlowStatus& flow) {
     return table_text(rows, "  ");
 }
 
+// Of thousands of groups, a summary shows those that are not simply synced.
+std::string group_table(const v1::FlowStatus& flow, status_detail detail) {
+    constexpr int all_shown_max = 20;
+    const bool shows_all = detail == status_detail::partitions || flow.groups_size() <= all_shown_max;
+    table rows{{"GROUP", "STATE", "SOURCE LAG", "TARGET LAG", "AGE", ""}};
+    for (const v1::GroupStatus& each : flow.groups()) {
+        const std::string reread = fmt::format("Would read up to {} records again.", each.reread_at_most());
+        if (shows_all || each.has_explanation()) {
+            rows.push_back(
+                {each.name(), each.state(),
+                 count_text(each.has_source_lag_records(), each.source_lag_records()),
+                 count_text(each.has_target_lag_records(), each.target_lag_records()),
+                 each.has_checkpoint_age_seconds() ? span_text(each.checkpoint_age_seconds()) : not_known,
+                 each.has_explanation() || each.reread_at_most() == 0 ? each.explanation() : reread});
+        }
+    }
+    const std::size_t hidden = flow.groups().size() + 1 - rows.size();
+    return (rows.size() > 1 ? table_text(rows, "  ") : "") +
+           (hidden > 0 ? fmt::format("  {} groups are synced; --partitions lists them\n", hidden) : "");
+}
+
 void list_history(const v1::FlowStatus& flow, std::vector<std::string>& lines) {
     for (const std::string& notice : flow.notices()) {
         lines.push_back("notice: " + notice);
@@ -150,6 +171,7 @@ std::string flow_text(const v1::FlowStatus& flow, status_detail detail) {
     if (!flow.partitions().empty()) {
         text += detail == status_detail::topics ? topic_table(flow) : partition_table(flow);
     }
+    text += group_table(flow, detail);
     std::vector<std::string> lines;
     list_history(flow, lines);
     list_held_up(flow, lines);

@@ -14,6 +14,18 @@ std::string_view name_of(flow_state state) {
         case flow_state::standby: return "standby";
         case flow_state::blocked: return "blocked";
         case flow_state::stopping: return "stopping";
+        case flow_state::retired: return "retired";
+    }
+    return "unknown";
+}
+
+std::string_view name_of(group_state state) {
+    switch (state) {
+        case group_state::synced: return "synced";
+        case group_state::waiting: return "waiting";
+        case group_state::active: return "active";
+        case group_state::moved: return "moved";
+        case group_state::failed: return "failed";
     }
     return "unknown";
 }

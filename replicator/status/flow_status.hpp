@@ -26,6 +26,7 @@ enum class flow_state : std::uint8_t {
     standby,  // Other instances hold every lane.
     blocked,  // Something that only an operator can change stops the whole flow. It is checked again.
     stopping,
+    retired,  // An operator has ended it for good.
 };
 
 std::string_view name_of(flow_state state);
@@ -92,6 +93,34 @@ struct blocked_topic {
     std::string explanation;
 };
 
+enum class group_state : std::uint8_t {
+    synced,
+    waiting,  // For records that the group has consumed, or for its application's output, to be copied.
+    active,   // It has members on the target, so its offsets there are left alone.
+    moved,    // It has committed on the target, or an operator moved it. It is left alone for good.
+    failed,   // It cannot be read, translated or written. It is tried again.
+};
+
+std::string_view name_of(group_state state);
+
+struct group_status {
+    std::string name;
+    group_state state = group_state::synced;
+    std::string explanation;  // Unless it is synced.
+    std::int32_t partitions = 0;
+    // Summed over its partitions in this flow.
+    std::optional<std::int64_t> source_lag_records;
+    std::optional<std::int64_t> target_lag_records;
+    std::int64_t reread_at_most = 0;  // Not 0 where two origins interleave, and no offset can be exact.
+    // The age of the latest moment whose source offsets are all translated in the journal.
+    std::optional<double> checkpoint_age_seconds;
+};
+
+struct group_report {
+    std::vector<group_status> groups;
+    std::vector<std::string> notices;
+};
+
 struct flow_status {
     std::string name;
     flow_state state = flow_state::starting;
@@ -102,9 +131,11 @@ struct flow_status {
     std::vector<lane_status> lanes;            // Those that this instance holds,
     std::vector<partition_status> partitions;  // and their partitions, by topic and number.
     std::vector<blocked_topic> blocked_topics;
+    std::vector<group_status> groups;  // By name. The instance that holds lane 0 syncs and reports them.
     std::vector<incident> incidents;   // The latest, oldest first.
     std::vector<std::string> notices;  // Features that are off, and why.
     latency_histogram latency;
+    std::optional<std::string> config_problem;  // Why the file on disk is not the one in effect.
 };
 
 }  // namespace ferry::replicator

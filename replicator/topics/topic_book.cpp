@@ -30,8 +30,9 @@ void topic_book::select(const kafka::cluster_view& source) {
     const auto is_gone = [&](const auto& entry) { return !source.topics.contains(entry.first); };
     std::erase_if(selected_, is_gone);
     std::erase_if(skipped_, is_gone);
+    std::erase_if(selected_, [this](const auto& entry) { return left_out_.contains(entry.first); });
     for (const auto& [name, topic] : source.topics) {
-        if (selected_.contains(name) || skipped_.contains(name)) {
+        if (selected_.contains(name) || skipped_.contains(name) || left_out_.contains(name)) {
             continue;
         }
         if (topic_choice choice = selector_.select(name); choice.selected) {

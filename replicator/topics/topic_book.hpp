@@ -60,6 +60,7 @@ public:
     void note_created(const std::string& topic, const kafka::cluster_view& target);
     void note_review(const std::string& topic, topic_findings findings, const kafka::cluster_view& target,
                      instant now);
+    void leave_out(std::set<std::string> topics) { left_out_ = std::move(topics); }
     void recheck(std::string_view topic);
     void claim(std::string_view topic);
 
@@ -73,6 +74,7 @@ private:
     topic_selector selector_;
     std::string source_alias_;
     std::vector<std::string> named_topics_;
+    std::set<std::string> left_out_;
     std::map<std::string, topic_entry, std::less<>> selected_;
     std::map<std::string, topic_choice, std::less<>> skipped_;
 };

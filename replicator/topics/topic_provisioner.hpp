@@ -29,6 +29,9 @@ public:
     // Sends nothing while the views are unchanged, except to read the configs again every ten seconds.
     task<provisioning> provision();
 
+    // Source topics that the settings select, but that the flow must not copy.
+    void leave_out(std::set<std::string> topics) { book_.leave_out(std::move(topics)); }
+
     // The next provision() reads the configs of this source topic and its copy again.
     void recheck(std::string_view topic) { book_.recheck(topic); }
 

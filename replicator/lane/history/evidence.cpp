@@ -4,6 +4,7 @@
 
 #include "base/async/combinators.hpp"
 #include "checkpoint/offset_map.hpp"
+#include "kafka/client/group_queries.hpp"
 #include "kafka/client/log_access.hpp"
 
 namespace ferry::replicator {
@@ -133,13 +134,13 @@ private:
         if (names.empty()) {
             co_return;
         }
-        const auto offsets = co_await kafka::fetch_group_offsets(lane_.source, group, names);
+        const auto offsets = (co_await kafka::fetch_group_offsets(lane_.source, {group})).at(group);
         by_partition<result<std::int64_t>> answers;
         for (const kafka::topic_partition& name : names) {
             if (!offsets) {
                 answers[name] = fail(offsets.error().within(fmt::format("the offsets of group {}", group)));
             } else if (offsets->contains(name)) {
-                answers[name] = offsets->at(name);
+                answers[name] = offsets->at(name).offset;
             } else {
                 lane_.notices.insert(
                     fmt::format("Group {} has no offset for some partitions of {}, so those "
@@ -216,10 +217,12 @@ private:
                 co_return {};
             }
         }
-        CO_TRY_ASSIGN(const source_offset first_lost,
-                      co_await checkpoint::first_source_offset_from(lane_.journal, lane_.journal_end, record,
-                                                                    *suspected));
-        found.target.cut = {*suspected, first_lost};
+        checkpoint::offset_map map{lane_.target, lane_.journal.journal()};
+        CO_TRY(co_await map.catch_up());
+        CO_TRY_ASSIGN(const checkpoint::counterpart first_lost,
+                      co_await map.translate(*lane_.state().slot_of(record.source), checkpoint::side::target,
+                                             suspected->value));
+        found.target.cut = {*suspected, {first_lost.offset}};
         co_return {};
     }
 

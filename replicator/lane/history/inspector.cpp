@@ -147,7 +147,7 @@ void inspector::source_is_missing(lane_partition& partition) {
     if (record != nullptr && !record->source_deleted && lane_.out_of_patience(partition)) {
         lane_.clear_halt(partition);
         partition.failing_since.reset();
-        lane_.propose(partition, mark_deleted(*record, seen_uncopied(partition, *record), around()));
+        lane_.propose(partition, mark_deleted(*record, seen_uncopied(partition, *record), around(partition)));
     }
 }
 
@@ -181,10 +181,10 @@ void inspector::decide(evidence& found) {
     const checkpoint::partition_record* known = lane_.record_of(partition);
     verdict outcome;
     if (known == nullptr) {
-        outcome = adopt(partition.source, found.start, found.source, found.target, around());
+        outcome = adopt(partition.source, found.start, found.source, found.target, around(partition));
     } else {
         found.source.seen_uncopied = seen_uncopied(partition, *known);
-        outcome = reconcile(*known, found.source, found.target, around());
+        outcome = reconcile(*known, found.source, found.target, around(partition));
     }
     partition.term.source = found.source_route;
     partition.term.target = found.target_route;
@@ -222,8 +222,11 @@ void inspector::settle(lane_partition& partition, const kafka::active_producer& 
     lane_.work_arrived.notify_all();
 }
 
-circumstances inspector::around() const {
-    return {lane_.flow, lane_.loop().wall_now(), lane_.plan->control->end()};
+circumstances inspector::around(const lane_partition& partition) const {
+    const checkpoint::control_state& control = *lane_.plan->control;
+    const checkpoint::partition_record* record = lane_.record_of(partition);
+    return {lane_.flow, lane_.loop().wall_now(), control.end(),
+            record != nullptr && control.reseeded(partition.source.topic, record->target_topic_id)};
 }
 
 }  // namespace ferry::replicator

@@ -22,7 +22,7 @@ private:
     void source_is_missing(lane_partition& partition);
     void decide(evidence& found);
     void settle(lane_partition& partition, const kafka::active_producer& open);
-    [[nodiscard]] circumstances around() const;
+    [[nodiscard]] circumstances around(const lane_partition& partition) const;
 
     lane_context& lane_;
 };

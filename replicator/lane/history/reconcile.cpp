@@ -60,7 +60,6 @@ private:
     }
 
     void begin_history(checkpoint::source_offset position);
-    void go_back_to(checkpoint::source_offset position);
     void report_gap(incident found, std::string_view advice);
     void report(incident found, bool holds);
 
@@ -102,7 +101,8 @@ void ruling::check_target_identity(const source_facts& source, const target_fact
     if (record.target_topic != target.topic || is_another_topic(record.target_topic_id, target.topic_id)) {
         const std::int64_t reached = record.position.value;
         const std::string change = record.target_topic == target.topic
-                                       ? fmt::format("was deleted and created again on {}", target_name())
+                                       ? fmt::format("was deleted and created again on {}{}", target_name(),
+                                                     around_.reseeded ? ", by `ferry reseed`" : "")
                                        : fmt::format("was named {} before", record.target_topic);
         begin_history(source.log_start);
         record.target_end = {};
@@ -124,8 +124,7 @@ void ruling::check_target_cut(const target_facts& target) {
         return;
     }
     const std::int64_t reached = record.position.value;
-    go_back_to(std::min(record.position, target.cut->first_lost));
-    record.target_end = target.cut->at;
+    record.rewind_to(std::min(record.position, target.cut->first_lost), target.cut->at);
     record.caught_up.reset();
     report_gap(
         {.why = cause::target_truncated,
@@ -144,7 +143,7 @@ void ruling::check_fork(const source_facts& source) {
         return;
     }
     const std::int64_t reached = made_.record.position.value;
-    go_back_to(*fork);
+    made_.record.rewind_to(*fork, made_.record.target_end);
     report_gap({.why = cause::source_truncated,
                 .first_offset = fork->value,
                 .end_offset = reached,
@@ -196,7 +195,7 @@ void ruling::note_deletion(std::int64_t seen_uncopied) {
             .lost_records = seen_uncopied,
             .explanation =
                 fmt::format("The partition no longer exists on {}. Any records from offset {} on were "
-                            "not copied. The copy stays on {} until you delete it.",
+                            "not copied. The copy stays on {}, unless follow_deleted_topics is set.",
                             source_name(), reached, target_name())},
            false);
 }
@@ -205,17 +204,15 @@ void ruling::begin_history(checkpoint::source_offset position) {
     ++made_.record.history;
     made_.record.position = position;
     made_.record.source_epochs.clear();
-}
-
-void ruling::go_back_to(checkpoint::source_offset position) {
-    made_.record.position = position;
-    std::erase_if(made_.record.source_epochs, [&](const auto& start) { return start.offset >= position; });
+    made_.record.rewinds.clear();
+    made_.record.source_end = {};
 }
 
 void ruling::report_gap(incident found, std::string_view advice) {
     // Retention goes on while a partition is halted. The operator who resumes it accepts that too.
-    const bool holds =
-        around_.flow.on_gap == gap_policy::halt && !(resumed_ && found.why == cause::retention);
+    const bool is_accepted = (resumed_ && found.why == cause::retention) ||
+                             (around_.reseeded && found.why == cause::target_recreated);
+    const bool holds = around_.flow.on_gap == gap_policy::halt && !is_accepted;
     const std::int64_t position = made_.record.position.value;
     found.explanation +=
         holds ? fmt::format(" This partition is halted (on_gap: halt). Run {} to go on from {}. ",

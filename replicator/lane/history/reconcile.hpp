@@ -42,6 +42,7 @@ struct circumstances {
     const flow_settings& flow;
     wall_time now;
     std::int64_t control_end = 0;
+    bool reseeded = false;  // An operator has asked for the copy to be replaced.
 };
 
 // For the journal. It must be committed before the partition is read.

@@ -62,12 +62,14 @@ void fetcher::assign_channels() {
     for (auto& [key, existing] : channels_) {
         existing.partitions.clear();
     }
-    std::map<kafka::node_id, int> assigned;
+    std::map<std::pair<kafka::node_id, bool>, int> assigned;
     for (auto& [name, partition] : lane_.partitions) {
         if (partition.term.fetching()) {
             const kafka::node_id leader = partition.term.source.leader;
-            const int number = 1 + assigned[leader]++ % fetch_channels_per_broker;
-            channels_.try_emplace({leader, number}, channel{leader, number})
+            const int first = partition.has_priority ? 1 + fetch_channels_per_broker : 1;
+            const int number =
+                first + assigned[{leader, partition.has_priority}]++ % fetch_channels_per_broker;
+            channels_.try_emplace({leader, number}, channel{leader, number, partition.has_priority})
                 .first->second.partitions.push_back(&partition);
         }
     }
@@ -87,7 +89,11 @@ task<> fetcher::keep_fetching(channel& lane_channel) {
 }
 
 task<> fetcher::fetch_once(channel& from) {
-    const auto share = co_await lane_.budget.reserve(from.reply_bytes);
+    const std::shared_ptr<bandwidth_meter> meter = lane_.plan->bandwidth;
+    if (meter) {
+        co_await lane_.loop().sleep_until(meter->paid_until(from.has_priority));
+    }
+    const auto share = co_await budget_of(from).reserve(from.reply_bytes);
     std::erase_if(from.partitions,
                   [](const lane_partition* partition) { return !partition->term.fetching(); });
     std::vector<question> questions;
@@ -100,6 +106,7 @@ task<> fetcher::fetch_once(channel& from) {
         co_return;
     }
 
+    const instant began = lane_.loop().now();
     const result<answer> heard = co_await ask(from, questions);
     if (!heard) {
         for (const question& asked : questions) {
@@ -109,7 +116,11 @@ task<> fetcher::fetch_once(channel& from) {
         }
         co_return;
     }
-    adapt(from, deliver(*heard, questions, share));
+    const std::size_t received = deliver(*heard, questions, share);
+    if (meter) {
+        meter->charge(received, began, from.has_priority);
+    }
+    adapt(from, received);
 
     // A broker fills its reply in the order of the request.
     std::vector<lane_partition*> served;
@@ -179,6 +190,7 @@ task<result<fetcher::answer>> fetcher::ask(const channel& from, const std::vecto
     };
     const wall_time wait_end = sent_at + std::chrono::duration_cast<std::chrono::milliseconds>(fetch_wait);
     const bool waited = lane_.loop().wall_now() >= wait_end && std::ranges::all_of(reply.responses, is_empty);
+    CO_TRY(co_await lane_.origins.account_for(reply, lane_.plan->target_cluster_id));
     co_return answer{std::move(reply), waited ? wait_end : sent_at};
 }
 
@@ -222,7 +234,7 @@ void fetcher::take_records(lane_partition& partition, const fetch::response_part
     batch_queue& queue = partition.pipe.queue();
     const source_offset before = queue.fetch_position();
     const bool is_next = !partition.term.in_transaction && queue.empty();
-    const result<> accepted = queue.accept(records, kafka::filter_for(reply));
+    const result<> accepted = queue.accept(records, kafka::filter_for(reply), lane_.origins.returning());
     if (queue.fetch_position() != before) {
         partition.lag.observe_fetch(queue.fetch_position() - before, records.size());
         if (const auto timestamp = queue.first_timestamp(); timestamp && is_next) {
@@ -256,11 +268,19 @@ void fetcher::take_error(lane_partition& partition, kafka::error_code code) {
     }
 }
 
+fetch_budget& fetcher::budget_of(const channel& from) const {
+    return from.has_priority ? lane_.priority_budget : lane_.budget;
+}
+
 void fetcher::adapt(channel& from, std::size_t received) const {
     const std::size_t fair_share = std::max<std::size_t>(lane_.budget.limit() / (2 * channels_.size()), kib);
     const std::size_t least = std::min(idle_reply_bytes, fair_share);
     const std::size_t most = std::max(std::min(busy_reply_bytes_max, lane_.budget.limit() / 4), least);
     from.reply_bytes = std::clamp(4 * received, least, most);
+    if (lane_.plan->bandwidth) {
+        from.reply_bytes =
+            std::min(from.reply_bytes, std::max(lane_.plan->bandwidth->reply_bytes_max(), kib));
+    }
 }
 
 }  // namespace ferry::replicator

@@ -21,6 +21,7 @@ private:
     struct channel {
         kafka::node_id leader = kafka::no_node;
         int number = 0;
+        bool has_priority = false;
         std::vector<lane_partition*> partitions;  // Those that were served last come last.
         std::size_t reply_bytes = 0;              // To ask for. It follows the backlog.
         bool running = false;
@@ -49,6 +50,7 @@ private:
     void take_records(lane_partition& partition, const kafka::wire::fetch::response_partition& reply,
                       const shared_bytes& records);
     void take_error(lane_partition& partition, kafka::error_code code);
+    [[nodiscard]] fetch_budget& budget_of(const channel& from) const;
     void adapt(channel& from, std::size_t received) const;
 
     lane_context& lane_;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/log.hpp"
+#include "checkpoint/control_log.hpp"
 #include "kafka/client/log_access.hpp"
 
 namespace ferry::replicator {
@@ -91,10 +92,12 @@ task<result<>> committer::end_leftovers() {
 task<result<>> committer::transact() {
     const batch_sender::crew crew = choose_crew();
     batch_sender sender{lane_, crew, crew == batch_sender::crew::sound ? next_commit_ : instant{}};
-    // A producer id is used for data only once it is committed here, so that other flows can tell its
-    // records.
     if (producer_is_journaled()) {
         CO_TRY(co_await sender.run());
+    } else {
+        // A flow out of the target tells these records by their producer id, so it must know the id first.
+        checkpoint::control_log control{lane_.target, lane_.flow.journal_topic};
+        CO_TRY(co_await control.append(checkpoint::producer_note{lane_.producer.id()}));
     }
     const instant commit_began = lane_.loop().now();
     CO_TRY(co_await check_identities(sender.added()));

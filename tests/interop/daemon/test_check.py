@@ -59,7 +59,7 @@ def test_a_sound_flow_passes_with_its_plan_and_its_weak_durability(mirror):
     report = mirror.instance(exclude_topics=[".*-scratch"]).check()
 
     assert report.returncode == 0, report.stdout
-    assert lines_with(report, "copy", mirror.topic, mirror.copy, "3 partitions")
+    assert lines_with(report, "copy", mirror.topic, mirror.copy, "4 partitions")
     assert lines_with(report, "skip", f"{mirror.name}-scratch", "exclude_topics")
     assert lines_with(report, "warning", mirror.copy, "one replica")
     assert not {mirror.copy, mirror.journal} & mirror.target.client.topics()
@@ -78,7 +78,7 @@ def test_a_broker_that_cannot_be_reached_at_its_advertised_address_is_named(mirr
 
 def test_topics_made_by_hand_are_judged(mirror):
     mirror.create()
-    mirror.target.client.create_topic(mirror.journal, 3)
+    mirror.target.client.create_topic(mirror.journal, 4)
     mirror.target.client.create_topic(mirror.copy, 1, {"compression.type": "gzip"})
 
     report = mirror.instance().check()

@@ -196,7 +196,7 @@ def test_nothing_is_written_to_the_source(mirror):
     assert ferry.stop() == 0
 
     reads = {"ApiVersions", "Metadata", "Fetch", "ListOffsets", "OffsetForLeaderEpoch", "DescribeConfigs"}
-    assert {call.api for call in source.calls} <= reads | {"DescribeProducers"}
+    assert {call.api for call in source.calls} <= reads | {"DescribeProducers", "ListGroups", "OffsetFetch"}
 
 
 def test_a_second_flow_does_not_write_into_the_copy_of_the_first(mirror):

@@ -1,1 +1,1 @@
-ferry_test(checkpoint_test ferry_checkpoint)
+ferry_test(checkpoint_test ferry_checkpoint ferry_broker_node)

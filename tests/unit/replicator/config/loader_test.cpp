@@ -131,9 +131,8 @@ TEST(loader, a_wrong_cluster_names_the_place_and_the_way_out) {
 }
 
 TEST(loader, what_has_no_effect_is_said) {
-    const auto notices = load_flows({"from: a, to: b, groups: [x], topics: ['pay*']"}).value().notices;
+    const auto notices = load_flows({"from: a, to: b, topics: ['pay*']"}).value().notices;
     EXPECT_THAT(notices, Contains("etc/ferry.yaml:1: clusters.c: ignored, since no flow uses it"));
-    EXPECT_THAT(notices, Contains(HasSubstr("flows[0].groups: ignored")));
     EXPECT_THAT(notices, Contains(HasSubstr("\"pay.*\" matches")));
 }
 

@@ -9,10 +9,19 @@ TEST(topology, a_mesh_with_prefixes_has_no_loop) {
                 succeeds());
 }
 
-TEST(topology, unchanged_names_both_ways_are_refused) {
+TEST(topology, unchanged_names_may_go_both_ways_between_two_clusters_only) {
+    EXPECT_THAT(load_flows({"from: a, to: b, naming: same", "from: b, to: a, naming: same"}), succeeds());
     EXPECT_THAT(
-        load_flows({"from: a, to: b, naming: same", "from: b, to: a, naming: same"}),
-        is_refused_with("ferry.yaml:4: flows[1]: records could return to a through a-to-b and b-to-a"));
+        load_flows(
+            {"from: a, to: b, naming: same", "from: b, to: c, naming: same", "from: c, to: a, naming: same"}),
+        is_refused_with(
+            "ferry.yaml:5: flows[2]: records could return to a through a-to-b and b-to-c and c-to-a"));
+}
+
+TEST(topology, unchanged_names_may_not_take_two_routes_to_one_cluster) {
+    EXPECT_THAT(load_flows({"from: a, to: b, naming: same", "from: b, to: c, naming: same",
+                            "from: a, to: c, naming: same"}),
+                is_refused_with("would both write"));
 }
 
 TEST(topology, one_flow_with_unchanged_names_is_enough_to_open_a_ring) {
@@ -22,7 +31,7 @@ TEST(topology, one_flow_with_unchanged_names_is_enough_to_open_a_ring) {
                 is_refused_with("could return"));
 }
 
-TEST(topology, unchanged_names_may_go_both_ways_if_the_topics_cannot_meet) {
+TEST(topology, unchanged_names_may_form_a_ring_if_the_topics_cannot_meet) {
     for (const auto& [forth, back] : std::initializer_list<std::pair<const char*, const char*>>{
              {"topics: [orders]", "topics: [payments]"},
              {"topics: ['us-.*']", "topics: ['eu-[0-9]+']"},
@@ -30,16 +39,18 @@ TEST(topology, unchanged_names_may_go_both_ways_if_the_topics_cannot_meet) {
              {"topics: [orders]", "exclude_topics: [orders]"},
          }) {
         EXPECT_THAT(load_flows({fmt::format("from: a, to: b, naming: same, {}", forth),
-                                fmt::format("from: b, to: a, naming: same, {}", back)}),
+                                "from: b, to: c, naming: same",
+                                fmt::format("from: c, to: a, naming: same, {}", back)}),
                     succeeds());
     }
 }
 
 TEST(topology, patterns_that_only_look_different_are_refused) {
     for (const char* back : {"'.*-orders'", "'(?i)US-.*'", "'eu-.*|us-1'", "us-orders"}) {
-        EXPECT_THAT(load_flows({"from: a, to: b, naming: same, topics: ['us-.*']",
-                                fmt::format("from: b, to: a, naming: same, topics: [{}]", back)}),
-                    is_refused_with("could return"))
+        EXPECT_THAT(
+            load_flows({"from: a, to: b, naming: same, topics: ['us-.*']", "from: b, to: c, naming: same",
+                        fmt::format("from: c, to: a, naming: same, topics: [{}]", back)}),
+            is_refused_with("could return"))
             << back;
     }
 }

@@ -34,6 +34,28 @@ public:
     }
     task<> stop(instant /*deadline*/) override { co_await loop_.sleep_for(delay); }
 
+    task<result<translation>> translate(std::string topic, std::int32_t partition, std::int64_t offset,
+                                        direction towards) override {
+        CO_TRY(co_await note("translate", fmt::format("{}/{}", topic, partition)));
+        co_return translation{towards == direction::to_target ? offset + 1 : offset - 1};
+    }
+    task<result<group_status>> move_group(std::string group, instant /*deadline*/) override {
+        CO_TRY(co_await note("move", group));
+        co_return group_status{group, group_state::moved};
+    }
+    task<result<group_status>> follow_group(std::string group, instant /*deadline*/) override {
+        CO_TRY(co_await note("follow", group));
+        co_return group_status{group};
+    }
+    task<result<step_list>> reseed(std::string topic, bool dry_run) override {
+        CO_TRY(co_await note(dry_run ? "plan reseed" : "reseed", topic));
+        co_return step_list{};
+    }
+    task<result<step_list>> retire(std::optional<std::string> topic, bool dry_run) override {
+        CO_TRY(co_await note(dry_run ? "plan retire" : "retire", topic));
+        co_return step_list{};
+    }
+
     duration delay{};
     result<> outcome;
     std::vector<std::string> calls;

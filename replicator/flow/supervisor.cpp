@@ -1,0 +1,334 @@
+#include "replicator/flow/supervisor.hpp"
+
+#include <algorithm>
+
+#include "base/async/backoff.hpp"
+#include "base/async/combinators.hpp"
+#include "base/log.hpp"
+#include "replicator/flow/flow_summary.hpp"
+#include "replicator/lane/history/reconcile.hpp"
+
+namespace ferry::replicator {
+namespace {
+
+// Both must stay well under the five seconds in which a new topic is to be found.
+constexpr duration journal_interval = 500ms;
+constexpr duration topics_interval = 1s;
+constexpr duration order_timeout = 10s;
+constexpr duration retiring_time = 5s;
+// The share of a stop that is kept for leaving the group.
+constexpr duration leaving_time = 500ms;
+
+// Keeps a record of the longest names far below a broker's limit.
+constexpr std::size_t copies_per_note = 500;
+
+}  // namespace
+
+supervisor::crew::crew(environment& env, const flow_settings& flow, journal_keeper& journal,
+                       const std::string& instance_name)
+    : journal_replacements{journal.replacements()},
+      lanes{env, flow},
+      member{journal.target(), flow, instance_name, journal.control()->lanes(), lanes},
+      sharing{env.loop} {}
+
+supervisor::supervisor(environment& env, flow_settings settings, std::string instance_name)
+    : env_{env},
+      settings_{std::move(settings)},
+      instance_name_{std::move(instance_name)},
+      selector_{settings_},
+      source_{env, settings_.source},
+      target_{env, settings_.target},
+      upstream_{source_, settings_},
+      provisioner_{source_, target_, settings_},
+      journal_{env, settings_, source_},
+      bandwidth_{settings_.bandwidth ? std::make_shared<bandwidth_meter>(*settings_.bandwidth) : nullptr},
+      source_answered_{env.loop},
+      journal_changed_{env.loop},
+      duties_{env.loop} {
+    duties_.spawn(follow_journal());
+    duties_.spawn(follow_topics());
+}
+
+task<> supervisor::follow_journal() {
+    backoff pauses{10ms, journal_interval};
+    while (!is_retired()) {
+        const result<> outcome = co_await journal_.follow();
+        // A journal that was created a moment ago has no leader yet, which is not worth a report.
+        const duration pause = pauses.next(env_.random);
+        if (outcome || !kafka::is_retriable(kafka::code_of(outcome.error())) ||
+            pause > journal_interval / 4) {
+            note(target_problem_, outcome, target_.alias());
+        }
+        publish();
+        if (outcome && crew_) {
+            pauses.reset();
+            co_await env_.loop.sleep_for(journal_interval);
+        } else {
+            co_await source_answered_.wait_for(pause);
+        }
+    }
+    // From here on nothing is written, so the journal can be deleted without the flow starting afresh.
+    co_await disband(env_.loop.now() + retiring_time);
+}
+
+task<> supervisor::follow_topics() {
+    while (!is_retired()) {
+        const instant next_round = env_.loop.now() + topics_interval;
+        note(source_problem_, co_await upstream_.catch_up(), source_.alias());
+        source_answered_.notify_all();
+        const bool had_crew = crew_ != nullptr;
+        if (!source_problem_ && crew_ && !source_change() && co_await target_.refresh_all() &&
+            co_await judge_origins()) {
+            co_await provision_topics();
+        }
+        if (had_crew || !crew_) {
+            co_await journal_changed_.wait_until(next_round);
+        }
+    }
+}
+
+// A copy's origins are journaled before it is created, so no flow out of the target can find it without them.
+task<result<>> supervisor::judge_origins() {
+    const crossing between{source_.view().cluster_id.value_or(""), target_.view().cluster_id.value_or(""),
+                           target_.alias()};
+    std::vector<checkpoint::copies_note> notes;
+    std::map<std::string, std::string> owners;  // For each copy, its original.
+    not_carried_.clear();
+    for (const std::string& topic : plan_->control->retired_topics()) {
+        not_carried_[topic] = {origin_verdict::kind::skip, "it is retired"};
+    }
+    for (const auto& [topic, view] : source_.view().topics) {
+        if (not_carried_.contains(topic) ||
+            (!plan_->topics.contains(topic) && !selector_.select(topic).selected)) {
+            continue;
+        }
+        const std::string copy = selector_.target_name(topic);
+        origin_verdict verdict = judge_origin(topic, settings_.naming == topic_naming::same && copy == topic,
+                                              between, upstream_.flows());
+        const checkpoint::copy_origin* noted = plan_->control->origin_of(copy);
+        const std::string& owner =
+            owners.try_emplace(copy, noted != nullptr ? noted->source_topic : topic).first->second;
+        if (owner != topic) {
+            not_carried_[topic] = {
+                origin_verdict::kind::refuse,
+                fmt::format("its copy would be {}, which is the copy of {}. Change `rename`", copy, owner)};
+        } else if (verdict.is != origin_verdict::kind::carry) {
+            not_carried_[topic] = std::move(verdict);
+        } else if (noted == nullptr || !std::ranges::includes(noted->clusters, verdict.origin.clusters)) {
+            if (notes.empty() || notes.back().by_target_topic.size() >= copies_per_note) {
+                notes.emplace_back();
+            }
+            notes.back().by_target_topic[copy] = std::move(verdict.origin);
+        }
+    }
+    for (checkpoint::copies_note& next : notes) {
+        CO_TRY(co_await journal_.record(std::move(next)));
+    }
+    co_return {};
+}
+
+task<> supervisor::provision_topics() {
+    // For each topic with a place in the journal: whether its copy is known to be this flow's own.
+    std::map<std::string, bool> is_own;
+    for (const lane_report& report : co_await lane_reports()) {
+        for (const partition_status& partition : report.partitions) {
+            const std::optional<cause> why =
+                partition.halted ? std::optional{partition.halted->why} : std::nullopt;
+            if (partition.position) {
+                is_own.try_emplace(partition.topic, true).first->second &= why != cause::target_not_empty;
+            }
+            if (why == cause::record_refused || why == cause::target_topic) {
+                provisioner_.recheck(partition.topic);
+            }
+        }
+    }
+    for (const auto& [topic, own] : is_own) {
+        if (own) {
+            provisioner_.claim(topic);
+        }
+    }
+    std::set<std::string> left_out;
+    for (const auto& [topic, verdict] : not_carried_) {
+        left_out.insert(topic);
+    }
+    provisioner_.leave_out(std::move(left_out));
+    topics_ = co_await provisioner_.provision();
+    for (const auto& [topic, verdict] : not_carried_) {
+        if (verdict.is == origin_verdict::kind::refuse) {
+            topics_->blocked.push_back({topic, verdict.reason});
+        } else if (topics_->notices.size() < topic_book::notices_max) {
+            topics_->notices.push_back(fmt::format("{} is not copied: {}.", topic, verdict.reason));
+        }
+    }
+    publish();
+}
+
+// Brings the lanes in line with the journal and the topics.
+void supervisor::publish() {
+    if (stopping_ || is_retired()) {
+        return;
+    }
+    if (crew_ && crew_->journal_replacements != journal_.replacements()) {
+        log::warning("{}: {}", settings_.name, notices().front());
+        crew_->sharing.cancel();
+        crew_.reset();
+        topics_.reset();
+    }
+    auto next = std::make_shared<lane_plan>(lane_plan{
+        .control = journal_.control(),
+        .target_cluster_id = journal_.target().view().cluster_id.value_or(""),
+        .bandwidth = bandwidth_,
+    });
+    if (!next->control) {
+        return;
+    }
+    for (const auto& [topic, verdict] : not_carried_) {
+        next->left_out[topic] = verdict.reason;
+    }
+    for (const std::string& topic : next->control->retired_topics()) {
+        next->left_out[topic] = "it is retired";
+    }
+    for (const ready_topic& topic : topics_ ? std::span{topics_->ready} : std::span<ready_topic>{}) {
+        if (!next->left_out.contains(topic.source_name)) {
+            next->topics.emplace(topic.source_name, topic);
+        }
+    }
+    if (crew_ && *next == *plan_) {
+        return;
+    }
+    plan_ = std::move(next);
+    if (!crew_ && !is_retired()) {
+        crew_ = std::make_shared<crew>(env_, settings_, journal_, instance_name_);
+        crew_->sharing.spawn(crew_->member.run());
+        journal_changed_.notify_all();
+    }
+    if (crew_) {
+        crew_->lanes.follow(plan_);
+    }
+}
+
+void supervisor::note(std::optional<error>& problem, const result<>& outcome,
+                      const std::string& alias) const {
+    if (!outcome && (!problem || problem->kind != outcome.error().kind)) {
+        log::warning("{}: {}: {}. Ferry keeps trying.", settings_.name, alias, outcome.error().message);
+    } else if (outcome && problem) {
+        log::info("{}: {} answers again", settings_.name, alias);
+    }
+    problem = outcome ? std::nullopt : std::optional{outcome.error()};
+}
+
+task<std::vector<lane_report>> supervisor::lane_reports() {
+    const std::shared_ptr<crew> present = crew_;
+    if (!present) {
+        co_return {};
+    }
+    co_return co_await present->lanes.reports();
+}
+
+std::optional<std::string> supervisor::source_change() const {
+    const std::string seen = source_.view().cluster_id.value_or("");
+    if (!crew_ || source_.view().brokers.empty() || seen == plan_->control->source_cluster_id()) {
+        return std::nullopt;
+    }
+    return explain_changed_cluster(settings_, plan_->control->source_cluster_id(), seen);
+}
+
+std::vector<std::string> supervisor::notices() const {
+    std::vector<std::string> all;
+    if (journal_.replacements() > 0) {
+        all.push_back(
+            fmt::format("The journal {} on {} was lost with its topic or its cluster, so the flow began "
+                        "afresh. Empty copies are filled from the start, and the others are halted.",
+                        settings_.journal_topic, target_.alias()));
+    }
+    if (crew_ && plan_->control->lanes() != settings_.lanes) {
+        all.push_back(
+            fmt::format("`lanes: {}` has no effect. The flow keeps the {} that it first started with.",
+                        settings_.lanes, plan_->control->lanes()));
+    }
+    if (crew_ && crew_->member.notice()) {
+        all.push_back(*crew_->member.notice());
+    }
+    all.insert(all.end(), upstream_.notices().begin(), upstream_.notices().end());
+    if (topics_) {
+        all.insert(all.end(), topics_->notices.begin(), topics_->notices.end());
+    }
+    return all;
+}
+
+task<flow_status> supervisor::status() {
+    // Taken first, so that nothing is claimed that the reports do not cover.
+    flow_standing standing{
+        .stopping = stopping_,
+        .retired = is_retired(),
+        .blocked_by = crew_ && crew_->member.conflict() ? crew_->member.conflict() : source_change(),
+        .paused = crew_ && plan_->control->flow_paused(),
+        .lanes_settled = crew_ && crew_->member.settled(),
+        .topics_known = topics_.has_value(),
+        .has_started = has_started_,
+    };
+    std::vector<lane_report> reports = co_await lane_reports();
+    group_report groups;
+    if (const std::shared_ptr<crew> present = crew_) {
+        groups = co_await present->lanes.groups();
+    }
+    flow_status status{
+        .name = settings_.name,
+        .delivery = std::string{name_of(settings_.delivery)},
+        .source = {source_.alias(), source_.view().cluster_id},
+        .target = {target_.alias(), journal_.target().view().cluster_id},
+        .blocked_topics = topics_ ? topics_->blocked : std::vector<blocked_topic>{},
+        .groups = std::move(groups.groups),
+        .notices = notices(),
+    };
+    status.notices.insert(status.notices.end(), groups.notices.begin(), groups.notices.end());
+    if (source_problem_) {
+        status.source.problem = source_problem_->message;
+    }
+    if (target_problem_) {
+        (target_problem_->kind == error_kind::invalid ? standing.blocked_by : status.target.problem) =
+            target_problem_->message;
+    }
+    complete_status(status, standing, std::move(reports));
+    has_started_ =
+        has_started_ || status.state == flow_state::running || status.state == flow_state::degraded;
+    co_return status;
+}
+
+bool supervisor::is_two_way(const std::string& topic) const {
+    return std::ranges::any_of(upstream_.flows(), [&](const inbound_flow& flow) {
+        return flow.control->origin_of(topic) != nullptr && !flow.control->flow_retired() &&
+               flow.control->source_cluster_id() == plan_->target_cluster_id;
+    });
+}
+
+task<result<>> supervisor::record(checkpoint::decision next) {
+    const auto written =
+        co_await with_deadline(env_.loop, env_.loop.now() + order_timeout, journal_.record(std::move(next)));
+    if (!written) {
+        co_return fail(error_kind::timed_out,
+                       "{} did not answer, so this may or may not hold. See `ferry status {}`",
+                       target_.alias(), settings_.name);
+    }
+    publish();
+    journal_changed_.notify_all();
+    co_return *written;
+}
+
+task<> supervisor::stop(instant deadline) {
+    stopping_ = true;
+    duties_.cancel();
+    co_await disband(deadline);
+}
+
+task<> supervisor::disband(instant deadline) {
+    if (const std::shared_ptr<crew> last = crew_) {
+        last->sharing.cancel();
+        co_await last->lanes.hold({}, deadline - leaving_time);
+        co_await with_deadline(env_.loop, std::min(deadline, env_.loop.now() + leaving_time),
+                               last->member.leave());
+        crew_.reset();
+    }
+}
+
+}  // namespace ferry::replicator

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "replicator/flow/journal_keeper.hpp"
+#include "replicator/flow/membership.hpp"
+#include "replicator/origins/upstream.hpp"
+
+namespace ferry::replicator {
+
+// Keeps one flow's journal and topics in order, and gives its lanes their plan. No record passes through it.
+class supervisor {
+public:
+    supervisor(environment& env, flow_settings settings, std::string instance_name);
+
+    task<flow_status> status();
+    task<> stop(instant deadline);
+    // Writes to the control log, and tells the lanes. It needs a plan.
+    task<result<>> record(checkpoint::decision next);
+
+    [[nodiscard]] const flow_settings& settings() const { return settings_; }
+    // Null until the journal is read.
+    [[nodiscard]] const std::shared_ptr<const lane_plan>& plan() const { return plan_; }
+    [[nodiscard]] const kafka::cluster_view& source_view() const { return source_.view(); }
+    // Set while another cluster than the journal's answers at the source's address.
+    [[nodiscard]] std::optional<std::string> source_change() const;
+    // Whether another flow copies this topic's copy back into the topic.
+    [[nodiscard]] bool is_two_way(const std::string& topic) const;
+
+private:
+    // This instance's part in the flow, under one journal.
+    struct crew {
+        crew(environment& env, const flow_settings& flow, journal_keeper& journal,
+             const std::string& instance_name);
+
+        int journal_replacements;
+        lane_set lanes;
+        membership member;
+        task_group sharing;
+    };
+
+    task<> follow_journal();
+    task<> follow_topics();
+    task<result<>> judge_origins();
+    task<> provision_topics();
+    void publish();
+    task<> disband(instant deadline);
+    void note(std::optional<error>& problem, const result<>& outcome, const std::string& alias) const;
+
+    task<std::vector<lane_report>> lane_reports();
+    [[nodiscard]] bool is_retired() const { return plan_ && plan_->control->flow_retired(); }
+    [[nodiscard]] std::vector<std::string> notices() const;
+
+    environment& env_;
+    flow_settings settings_;
+    std::string instance_name_;
+    topic_selector selector_;
+    kafka::cluster source_;
+    kafka::cluster target_;
+    upstream upstream_;
+    topic_provisioner provisioner_;
+    journal_keeper journal_;
+    std::shared_ptr<bandwidth_meter> bandwidth_;
+
+    std::map<std::string, origin_verdict> not_carried_;
+    std::optional<provisioning> topics_;
+    std::optional<error> source_problem_;
+    std::optional<error> target_problem_;
+    std::shared_ptr<const lane_plan> plan_;
+    std::shared_ptr<crew> crew_;
+    bool has_started_ = false;
+    bool stopping_ = false;
+
+    condition source_answered_;
+    condition journal_changed_;
+    task_group duties_;
+};
+
+}  // namespace ferry::replicator

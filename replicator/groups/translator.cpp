@@ -1,0 +1,204 @@
+#include "replicator/groups/translator.hpp"
+
+#include <algorithm>
+
+#include "kafka/client/log_access.hpp"
+
+namespace ferry::replicator {
+namespace {
+
+using checkpoint::counterpart;
+using checkpoint::side;
+
+// An entry is written just before its commit. One that stays open for longer belongs to a dead instance.
+constexpr duration commit_patience = 1s;
+
+}  // namespace
+
+translated combine_origins(const counterpart& onward, const counterpart& backward, bool onward_is_complete) {
+    // With no copied record left to read, only the other cluster's own records set a bound.
+    const bool onward_binds = onward.is != counterpart::kind::end || !onward_is_complete;
+    const std::int64_t offset = onward_binds ? std::min(onward.offset, backward.offset) : backward.offset;
+    return {
+        .offset = offset,
+        .provisional = backward.is == counterpart::kind::end && offset == backward.offset,
+        .reread_at_most = std::max<std::int64_t>(std::max(onward.read_end, backward.read_end) - offset, 0),
+    };
+}
+
+translator::opposite_flow::opposite_flow(kafka::cluster& source, const inbound_flow& flow)
+    : journal_id{source.view().topic(flow.journal_topic)->id}, groups{source, flow.journal_topic} {
+    for (std::int32_t lane = 0; lane < flow.control->lanes(); ++lane) {
+        lanes.emplace_back(
+            source, kafka::topic_partition{flow.journal_topic, checkpoint::journal_partition_of(lane)});
+    }
+}
+
+translator::translator(kafka::cluster& source, kafka::cluster& target, const flow_settings& flow,
+                       std::int32_t lanes)
+    : source_{source}, target_{target}, flow_{flow}, upstream_{source, flow} {
+    for (std::int32_t lane = 0; lane < lanes; ++lane) {
+        lanes_.emplace_back(
+            target, kafka::topic_partition{flow.journal_topic, checkpoint::journal_partition_of(lane)});
+    }
+}
+
+task<result<>> translator::catch_up() {
+    passages_.clear();
+    if (flow_.naming == topic_naming::same && opposites_.empty()) {
+        // Which flows are opposite depends on the topics that this one has.
+        CO_TRY(co_await follow_own({}));
+    }
+    // In this order: the opposite flow's position may lie past our copies only if we know of them.
+    if (flow_.naming == topic_naming::same) {
+        CO_TRY(co_await follow_opposites());
+    }
+    co_return co_await follow_own(opposites_.empty() ? duration{} : commit_patience);
+}
+
+task<result<>> translator::follow_own(duration patience) {
+    for (checkpoint::offset_map& lane : lanes_) {
+        CO_TRY(co_await lane.catch_up(patience));
+    }
+    co_return {};
+}
+
+task<result<>> translator::follow_opposites() {
+    CO_TRY(co_await upstream_.catch_up());
+    std::map<std::string, opposite_flow> present;
+    for (const inbound_flow& flow : upstream_.flows()) {
+        const kafka::topic_view* journal = source_.view().topic(flow.journal_topic);
+        const auto is_copied_back = [&](const checkpoint::offset_map& lane) {
+            return std::ranges::any_of(lane.state().partitions(),
+                                       [&](const checkpoint::partition_record& record) {
+                                           return flow.control->origin_of(record.source.topic) != nullptr;
+                                       });
+        };
+        if (journal == nullptr || flow.control->flow_retired() ||
+            std::ranges::none_of(lanes_, is_copied_back) ||
+            flow.control->source_cluster_id() != target_.view().cluster_id) {
+            continue;
+        }
+        if (auto known = opposites_.extract(flow.journal_topic);
+            known && known.mapped().journal_id == journal->id) {
+            present.insert(std::move(known));
+        }
+        present.try_emplace(flow.journal_topic, source_, flow);
+    }
+    opposites_ = std::move(present);
+    for (auto& [name, opposite] : opposites_) {
+        CO_TRY(co_await opposite.groups.catch_up());
+        for (checkpoint::offset_map& lane : opposite.lanes) {
+            CO_TRY(co_await lane.catch_up());
+        }
+    }
+    co_return {};
+}
+
+std::optional<translator::place> translator::find_in(std::deque<checkpoint::offset_map>& lanes,
+                                                     const kafka::topic_partition& name) {
+    for (checkpoint::offset_map& lane : lanes) {
+        if (const std::optional<checkpoint::slot> slot = lane.state().slot_of(name)) {
+            return place{&lane, *slot};
+        }
+    }
+    return std::nullopt;
+}
+
+const checkpoint::partition_record* translator::record_of(const kafka::topic_partition& source) const {
+    for (const checkpoint::offset_map& lane : lanes_) {
+        if (const checkpoint::partition_record* record = lane.state().find(source)) {
+            return record;
+        }
+    }
+    return nullptr;
+}
+
+std::optional<translator::place> translator::opposite_of(const checkpoint::partition_record& record) {
+    for (auto& [name, opposite] : opposites_) {
+        if (const std::optional<place> found = find_in(opposite.lanes, record.target())) {
+            const checkpoint::partition_record& back = found->map->state().partitions()[found->slot];
+            if (back.target() == record.source && back.source_topic_id == record.target_topic_id &&
+                back.target_topic_id == record.source_topic_id) {
+                return found;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+bool translator::is_at_hand(const kafka::topic_partition& source, std::int64_t offset) {
+    const place own = *find_in(lanes_, source);
+    return own.map->is_at_hand(own.slot, side::source, offset);
+}
+
+task<result<translated>> translator::to_target(kafka::topic_partition source, std::int64_t offset) {
+    const checkpoint::partition_record& record = *record_of(source);
+    const place own = *find_in(lanes_, source);
+    CO_TRY_ASSIGN(const counterpart onward, co_await own.map->translate(own.slot, side::source, offset));
+    translated answer{.offset = onward.offset};
+    if (const std::optional<place> opposite = opposite_of(record)) {
+        CO_TRY_ASSIGN(const counterpart backward,
+                      co_await opposite->map->translate(opposite->slot, side::target, offset));
+        // Without transactions, records reach the target before the journal knows them.
+        answer = combine_origins(onward, backward, flow_.delivery == delivery_mode::exactly_once);
+    } else if (onward.is == counterpart::kind::end) {
+        CO_TRY_ASSIGN(const passage passed, co_await pass_markers(record));
+        answer = {.offset = passed.to, .provisional = passed.is_blocked};
+    }
+    answer.ahead = offset > record.position.value;
+    answer.provisional = answer.provisional || answer.ahead;
+    answer.expired = onward.is == counterpart::kind::trimmed;
+    co_return answer;
+}
+
+task<result<translated>> translator::to_source(kafka::topic_partition source, std::int64_t offset) {
+    const place own = *find_in(lanes_, source);
+    CO_TRY_ASSIGN(const counterpart backward, co_await own.map->translate(own.slot, side::target, offset));
+    translated answer{.offset = backward.offset};
+    if (const std::optional<place> opposite = opposite_of(*record_of(source))) {
+        CO_TRY_ASSIGN(const counterpart onward,
+                      co_await opposite->map->translate(opposite->slot, side::source, offset));
+        answer = combine_origins(onward, backward, false);
+        answer.ahead = offset > opposite->map->state().partitions()[opposite->slot].position.value;
+    }
+    answer.expired = backward.is == counterpart::kind::trimmed;
+    co_return answer;
+}
+
+// The copy ends in a marker, and after a crash in aborted records too. A reader that stood before them would
+// read the same, but its lag would never be zero.
+task<result<translator::passage>> translator::pass_markers(const checkpoint::partition_record& record) {
+    const kafka::topic_partition copy = record.target();
+    if (passages_.contains(copy)) {
+        co_return passages_.at(copy);
+    }
+    passage passed{.to = record.target_end.value};
+    for (bool more = true; more;) {
+        const auto page = co_await kafka::read_page(target_, copy, passed.to, {.bytes = kib});
+        if (!page && (kafka::is_withheld(page.error()) ||
+                      kafka::code_of(page.error()) == kafka::error_code::offset_out_of_range)) {
+            break;
+        }
+        CO_TRY(page);
+        // The commit's marker can be a moment behind the journal's.
+        passed.is_blocked = page->last_stable_offset < passed.to;
+        more = page->batches.empty() && page->next_offset > passed.to &&
+               page->next_offset < page->last_stable_offset;
+        passed.to = page->batches.empty() ? page->next_offset
+                                          : std::max(passed.to, page->batches.front().base_offset);
+    }
+    passages_[copy] = passed;
+    co_return passed;
+}
+
+bool translator::was_synced_here(const std::string& group, const kafka::topic_partition& source,
+                                 std::int64_t offset) const {
+    return std::ranges::any_of(opposites_, [&](const auto& entry) {
+        const checkpoint::synced_group* synced = entry.second.groups.find(group);
+        return synced != nullptr && synced->offsets.contains(source) &&
+               synced->offsets.at(source).accounts_for(offset);
+    });
+}
+
+}  // namespace ferry::replicator

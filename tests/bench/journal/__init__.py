@@ -1,0 +1,1 @@
+"""A journal that stands for a week of copying."""

@@ -1,0 +1,1 @@
+ferry_test(groups_test ferry_replicator)
