@@ -1,6 +1,7 @@
 #include "base/system/posix_disk.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <climits>
 #include <filesystem>
@@ -31,6 +32,16 @@ std::unexpected<error> disk_failure(std::string_view action, const std::string& 
 
 result<> outcome_of(std::string_view action, const std::string& path, std::error_code problem) {
     return problem ? disk_failure(action, path, problem.value()) : result<>{};
+}
+
+// False also before Linux 6.5, which brought cachestat(2). The C library has no wrapper for it yet.
+bool is_cached(int descriptor, std::uint64_t position, std::uint64_t size) {
+    constexpr long cachestat_call = 451;
+    static const auto page_bytes = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+    const std::array range{position, size};
+    std::array<std::uint64_t, 5> page_counts{};  // The first is of those in the cache.
+    return ::syscall(cachestat_call, descriptor, range.data(), page_counts.data(), 0) == 0 &&
+           page_counts.front() == (position + size - 1) / page_bytes - position / page_bytes + 1;
 }
 
 class posix_file final : public file {
@@ -100,6 +111,9 @@ public:
     result<> prefetch(std::uint64_t position, std::uint64_t size) override {
         static const int nowhere = ::open("/dev/null", O_WRONLY | O_CLOEXEC);
         const auto end = static_cast<off_t>(position + size);
+        if (size > 0 && is_cached(descriptor_, position, size)) {
+            position += size - 1;  // Pages count as cached while they are still being read, in order.
+        }
         for (auto next = static_cast<off_t>(position); next < end;) {
             const ssize_t count = ::sendfile(nowhere, descriptor_, &next, end - next);
             if (count == 0 || (count < 0 && errno != EINTR)) {

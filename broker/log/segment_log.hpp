@@ -54,6 +54,8 @@ public:
     // For a directory that exists. See recover_log.
     result<> open(const log_config& config, std::int64_t now_ms);
     [[nodiscard]] log_summary summary() const;
+    // Fails once the log has met a fault that only a restart can repair.
+    [[nodiscard]] result<> check_usable() const;
 
     // These never block.
     [[nodiscard]] const std::string& directory() const { return directory_; }
@@ -77,7 +79,8 @@ public:
 
     // Durably hides the records before the offset. The next apply_retention frees their space.
     result<> advance_start(std::int64_t offset);
-    [[nodiscard]] bool has_expired(const log_config& config, std::int64_t offset_end, std::int64_t now_ms) const;
+    [[nodiscard]] bool has_expired(const log_config& config, std::int64_t offset_end,
+                                   std::int64_t now_ms) const;
     // Deletes whole segments, none with offsets from `offset_end` on. Gives the log's start.
     result<std::int64_t> apply_retention(const log_config& config, std::int64_t offset_end,
                                          std::int64_t now_ms);
@@ -97,8 +100,6 @@ private:
     result<> remove_spare_snapshots();
     result<> store_offsets(std::int64_t start_offset, std::int64_t cleaned_offset);
     result<> sync_or_break(const segment& which);
-    // For callers that do not hold reading_.
-    [[nodiscard]] result<> check_usable() const;
 
     std::shared_ptr<file_cache> cache_;
     std::string directory_;

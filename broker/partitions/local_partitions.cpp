@@ -33,7 +33,8 @@ result<std::optional<log_summary>> open_if_of_topic(disk& files, segment_log& lo
 }  // namespace
 
 local_partitions::local_partitions(event_loop& loop, controller& metadata, const configuration& configs,
-                             std::string directory, std::shared_ptr<file_cache> files, space_guard& space)
+                                   std::string directory, std::shared_ptr<file_cache> files,
+                                   space_guard& space)
     : loop_{loop},
       metadata_{metadata},
       configs_{configs},
@@ -48,9 +49,9 @@ task<result<>> local_partitions::open() {
     }
     metadata_.watch([this](const image_change& change) { follow(change); });
 
-    CO_TRY_ASSIGN(const auto entries, co_await run_blocking(loop_, [&files = files_->files(), path = directory_] {
-                      return files.list(path);
-                  }));
+    CO_TRY_ASSIGN(const auto entries,
+                  co_await run_blocking(
+                      loop_, [&files = files_->files(), path = directory_] { return files.list(path); }));
     const auto names = std::make_shared<std::vector<std::string>>();
     for (const directory_entry& entry : entries) {
         if (entry.is_directory && partition_named(entry.name)) {
@@ -81,10 +82,10 @@ task<> local_partitions::recover(std::string name) {
         co_return co_await set_aside(name);
     }
     partition& replica = **found;
-    auto opened = co_await run_blocking(loop_, [&files = files_->files(), log = replica.log(), topic = replica.topic(),
-                                                    now_ms = to_millis(loop_.wall_now())] {
-        return open_if_of_topic(files, *log, topic, now_ms);
-    });
+    auto opened = co_await run_blocking(
+        loop_,
+        [&files = files_->files(), log = replica.log(), topic = replica.topic(),
+         now_ms = to_millis(loop_.wall_now())] { return open_if_of_topic(files, *log, topic, now_ms); });
     if (!opened) {
         replica.resume(fail(opened.error()));
     } else if (*opened) {
@@ -103,7 +104,8 @@ task<> local_partitions::set_aside(std::string name) {
             return files.rename(from, place + '/' + name);
         });
     if (moved) {
-        log::warning("{} belongs to no topic, and is now in {}. Remove it if its topic was deleted.", name, place);
+        log::warning("{} belongs to no topic, and is now in {}. Remove it if its topic was deleted.", name,
+                     place);
         co_return;
     }
     const topic_partition where = partition_named(name).value();
@@ -138,7 +140,7 @@ void local_partitions::host(const topic_info& topic) {
             auto log = std::make_shared<segment_log>(
                 files_, directory_ + '/' + topic_partition{topic.name, index}.text(), topic.id);
             hosted.partitions.push_back(
-                std::make_shared<partition>(loop_, space_, hosted.state, index, std::move(log)));
+                std::make_shared<partition>(loop_, space_, trips_, hosted.state, index, std::move(log)));
             hosted.partitions.back()->hold_writes(being_removed_.contains(topic.name));
         }
         hosted.partitions[index]->lead(topic.partitions[index].leader_epoch);
@@ -154,16 +156,18 @@ task<> local_partitions::remove(hosted_topic topic) {
     }
 
     const std::string place = trash() + '/' + topic.state->id.text();
-    const result<> removed = co_await space_.run_with_reserve([&files = files_->files(), logs, place]() -> result<> {
-        TRY(files.create_directories(place));
-        for (std::size_t index = 0; index < logs.size(); ++index) {
-            TRY(logs[index]->move_away(fmt::format("{}/{}", place, index)));
-        }
-        return {};
-    });
+    const result<> removed =
+        co_await space_.run_with_reserve([&files = files_->files(), logs, place]() -> result<> {
+            TRY(files.create_directories(place));
+            for (std::size_t index = 0; index < logs.size(); ++index) {
+                TRY(logs[index]->move_away(fmt::format("{}/{}", place, index)));
+            }
+            return {};
+        });
     if (!removed) {
         // The name stays taken, so that a new topic does not write among the old one's files.
-        log::error("the files of the deleted topic {} stay until a restart: {}", name, removed.error().message);
+        log::error("the files of the deleted topic {} stay until a restart: {}", name,
+                   removed.error().message);
         co_return;
     }
 
@@ -173,15 +177,16 @@ task<> local_partitions::remove(hosted_topic topic) {
             replica->hold_writes(being_removed_.contains(name));
         }
     }
-    const result<> freed = co_await run_blocking(loop_, [&files = files_->files(), place] { return files.remove(place); });
+    const result<> freed =
+        co_await run_blocking(loop_, [&files = files_->files(), place] { return files.remove(place); });
     if (!freed) {
         log::warning("{}", freed.error().message);
     }
 }
 
 task<> local_partitions::empty_trash() {
-    const result<> freed =
-        co_await run_blocking(loop_, [&files = files_->files(), place = trash()] { return files.remove(place); });
+    const result<> freed = co_await run_blocking(
+        loop_, [&files = files_->files(), place = trash()] { return files.remove(place); });
     if (!freed) {
         log::warning("{}", freed.error().message);
     }
@@ -218,7 +223,7 @@ task<> local_partitions::checkpoint_all(std::shared_ptr<partition_list> left, in
 }
 
 outcome<std::shared_ptr<partition>> local_partitions::find(std::string_view topic, std::int32_t index,
-                                                        std::int32_t client_epoch) const {
+                                                           std::int32_t client_epoch) const {
     const auto hosted = topics_.find(topic);
     if (hosted == topics_.end() || index < 0 || index >= std::ssize(hosted->second.partitions)) {
         return refuse(error_code::unknown_topic_or_partition);
@@ -228,10 +233,11 @@ outcome<std::shared_ptr<partition>> local_partitions::find(std::string_view topi
 }
 
 outcome<std::shared_ptr<partition>> local_partitions::find(const kafka::uuid& topic, std::int32_t index,
-                                                        std::int32_t client_epoch) const {
+                                                           std::int32_t client_epoch) const {
     const auto& names = metadata_.image().topic_names;
     const auto name = names.find(topic);
-    return name == names.end() ? refuse(error_code::unknown_topic_id) : find(name->second, index, client_epoch);
+    return name == names.end() ? refuse(error_code::unknown_topic_id)
+                               : find(name->second, index, client_epoch);
 }
 
 partition_list local_partitions::with_data() const {

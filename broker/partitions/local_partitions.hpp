@@ -16,8 +16,8 @@ struct hosted_topic {
 // This node's replicas, kept in step with the metadata.
 class local_partitions {
 public:
-    local_partitions(event_loop& loop, controller& metadata, const configuration& configs, std::string directory,
-                  std::shared_ptr<file_cache> files, space_guard& space);
+    local_partitions(event_loop& loop, controller& metadata, const configuration& configs,
+                     std::string directory, std::shared_ptr<file_cache> files, space_guard& space);
 
     // Recovers every log in the directory. One that is damaged stays offline; the others are served.
     task<result<>> open();
@@ -54,6 +54,7 @@ private:
     std::string directory_;
     std::shared_ptr<file_cache> files_;
     space_guard& space_;
+    shared_trips trips_{loop_};
 
     std::map<std::string, hosted_topic, std::less<>> topics_;
     std::multiset<std::string> being_removed_;

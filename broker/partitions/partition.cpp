@@ -64,7 +64,8 @@ task<> partition::close(refusal reason) {
 }
 
 std::int64_t partition::last_stable_offset() const {
-    std::int64_t stable = std::min(high_watermark_, state_.producers.first_open_offset().value_or(high_watermark_));
+    std::int64_t stable =
+        std::min(high_watermark_, state_.producers.first_open_offset().value_or(high_watermark_));
     for (const ended_transaction& transaction : ending_) {
         stable = std::min(stable, transaction.first_offset);
     }
@@ -155,9 +156,11 @@ void partition::start_writing() {
 task<> partition::write_groups() {
     while (queued_) {
         writing_ = std::exchange(queued_, nullptr);
-        const append_report report = co_await run_blocking(
-            loop_, [log = log_, batches = writing_->batches, sync = writing_->sync, config = topic_->config,
-                    now = now_ms()] { return log->append(batches, config, sync, now); });
+        auto write = [log = log_, batches = writing_->batches, sync = writing_->sync, config = topic_->config,
+                      now = now_ms()] { return log->append(batches, config, sync, now); };
+        // Syncs wait for the disk, and do that best side by side.
+        const append_report report =
+            co_await (writing_->sync ? run_blocking(loop_, std::move(write)) : trips_.run(std::move(write)));
         publish(std::span{writing_->batches}.first(report.written));
         if (!report.outcome) {
             co_await roll_back(report.outcome.error());
@@ -177,7 +180,11 @@ task<> partition::roll_back(error cause) {
     if (!co_await space_.absorb(cause) && !unavailable_) {
         log::error("{} refuses a write: {}", name().text(), cause.message);
     }
-    log_summary stored = co_await run_blocking(loop_, [log = log_] { return log->summary(); });
+    auto [stored, usable] =
+        co_await run_blocking(loop_, [log = log_] { return std::pair{log->summary(), log->check_usable()}; });
+    if (!usable && !unavailable_) {
+        resume(fail(usable.error()));
+    }
     state_.end_offset = high_watermark_;
     state_.producers = std::move(stored.producers);
     ending_.clear();
@@ -208,8 +215,9 @@ void partition::publish(std::span<const stored_batch> written) {
         high_watermark_ = batch.header.next_offset();
     }
     topic_->traffic.bytes_in += bytes;
-    const std::size_t ended = std::erase_if(
-        ending_, [&](const ended_transaction& transaction) { return transaction.marker_offset < high_watermark_; });
+    const std::size_t ended = std::erase_if(ending_, [&](const ended_transaction& transaction) {
+        return transaction.marker_offset < high_watermark_;
+    });
     wake_waiters(bytes, ended > 0);
 }
 

@@ -3,6 +3,7 @@
 #include "broker/log/segment_log.hpp"
 #include "broker/log/space_guard.hpp"
 #include "broker/metadata/topic_partition.hpp"
+#include "broker/partitions/shared_trips.hpp"
 
 namespace ferry::broker {
 
@@ -58,9 +59,14 @@ struct record_waiter {
 // those that arrive during one write go together in the next. Readers see a batch when its write has ended.
 class partition {
 public:
-    partition(event_loop& loop, space_guard& space, std::shared_ptr<topic_state> topic, std::int32_t index,
-              std::shared_ptr<segment_log> log)
-        : loop_{loop}, space_{space}, topic_{std::move(topic)}, index_{index}, log_{std::move(log)} {}
+    partition(event_loop& loop, space_guard& space, shared_trips& trips, std::shared_ptr<topic_state> topic,
+              std::int32_t index, std::shared_ptr<segment_log> log)
+        : loop_{loop},
+          space_{space},
+          trips_{trips},
+          topic_{std::move(topic)},
+          index_{index},
+          log_{std::move(log)} {}
 
     // With what recovery found. A failure takes the partition offline.
     void resume(result<log_summary> recovered);
@@ -97,7 +103,9 @@ public:
 
     task<outcome<>> delete_before(std::int64_t offset);
     void note_start(std::int64_t offset);
-    void forget_producers_idle_since(std::int64_t cutoff_ms) { state_.producers.forget_idle_since(cutoff_ms); }
+    void forget_producers_idle_since(std::int64_t cutoff_ms) {
+        state_.producers.forget_idle_since(cutoff_ms);
+    }
 
     void add_waiter(record_waiter& waiter) { waiters_.push_back(&waiter); }
     void remove_waiter(record_waiter& waiter) { std::erase(waiters_, &waiter); }
@@ -115,6 +123,7 @@ private:
 
     event_loop& loop_;
     space_guard& space_;
+    shared_trips& trips_;
     std::shared_ptr<topic_state> topic_;
     std::int32_t index_;
     std::shared_ptr<segment_log> log_;

@@ -7,14 +7,16 @@ using prometheus::MetricFamily;
 using prometheus::MetricType;
 
 template <class Number>
-void add_sample(MetricFamily& family, Number value, std::vector<prometheus::ClientMetric::Label> labels = {}) {
+void add_sample(MetricFamily& family, Number value,
+                std::vector<prometheus::ClientMetric::Label> labels = {}) {
     prometheus::ClientMetric& sample = family.metric.emplace_back();
     sample.label = std::move(labels);
-    (family.type == MetricType::Counter ? sample.counter.value : sample.gauge.value) = static_cast<double>(value);
+    (family.type == MetricType::Counter ? sample.counter.value : sample.gauge.value) =
+        static_cast<double>(value);
 }
 
 MetricFamily traffic_family(const local_partitions& partitions, std::string name, std::string help,
-                            std::uint64_t topic_traffic::*count) {
+                            std::uint64_t topic_traffic::* count) {
     MetricFamily family{std::move(name), std::move(help), MetricType::Counter};
     for (const auto& [topic_name, topic] : partitions.topics()) {
         add_sample(family, topic.state->traffic.*count, {{"topic", topic_name}});
@@ -37,21 +39,30 @@ std::vector<MetricFamily> partition_metrics(const local_partitions& partitions, 
     std::size_t damaged = 0;
     for (const auto& [name, topic] : partitions.topics()) {
         for (std::size_t index = 0; const auto& replica : topic.partitions) {
-            add_sample(sizes, replica->log()->size_bytes(), {{"topic", name}, {"partition", std::to_string(index++)}});
+            add_sample(sizes, replica->log()->size_bytes(),
+                       {{"topic", name}, {"partition", std::to_string(index++)}});
             offline += replica->check_serving() ? 0 : 1;
             damaged += upkeep.damaged().contains(replica->name()) ? 1 : 0;
         }
     }
 
     std::vector<MetricFamily> families{
-        traffic_family(partitions, "ferry_broker_bytes_in_total", "Bytes of batches appended.", &topic_traffic::bytes_in),
-        traffic_family(partitions, "ferry_broker_records_in_total", "Records appended.", &topic_traffic::records_in),
-        traffic_family(partitions, "ferry_broker_bytes_out_total", "Bytes of batches fetched.", &topic_traffic::bytes_out),
-        traffic_family(partitions, "ferry_broker_records_out_total", "Offsets fetched, markers and compacted records included.", &topic_traffic::records_out),
+        traffic_family(partitions, "ferry_broker_bytes_in_total", "Bytes of batches appended.",
+                       &topic_traffic::bytes_in),
+        traffic_family(partitions, "ferry_broker_records_in_total", "Records appended.",
+                       &topic_traffic::records_in),
+        traffic_family(partitions, "ferry_broker_bytes_out_total", "Bytes of batches fetched.",
+                       &topic_traffic::bytes_out),
+        traffic_family(partitions, "ferry_broker_records_out_total",
+                       "Offsets fetched, markers and compacted records included.",
+                       &topic_traffic::records_out),
         single_gauge("ferry_broker_partitions", "Partitions on this node.", sizes.metric.size()),
-        single_gauge("ferry_broker_offline_partitions", "Partitions that could not be recovered.", offline),
-        single_gauge("ferry_broker_damaged_partitions", "Partitions that are served, but hold damage.", damaged),
-        single_gauge("ferry_broker_disk_full", "1 while producers are refused for lack of space.", space.full() ? 1 : 0),
+        single_gauge("ferry_broker_offline_partitions",
+                     "Partitions that are not served, after damage or a fault of the disk.", offline),
+        single_gauge("ferry_broker_damaged_partitions", "Partitions that are served, but hold damage.",
+                     damaged),
+        single_gauge("ferry_broker_disk_full", "1 while producers are refused for lack of space.",
+                     space.full() ? 1 : 0),
     };
     families.push_back(std::move(sizes));
     return families;

@@ -4,7 +4,7 @@ import argparse
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -19,16 +19,17 @@ from harness.apache.jars import LATEST
 from harness.cluster import Cluster
 from harness.ferry_broker import FerryBroker
 
+PARTS = ("footprint", "produce", "consume")
 PLAIN = Shape("16 KiB batches", "none", batch_records=15, requests=4000)
 PACKED = Shape("lz4 batches of 128 KB", "lz4", batch_records=128, requests=1000)
 # Enough requests for the JVM to compile Kafka's hot paths fully.
-WARM_UP = Shape("warm-up", "none", batch_records=1, requests=30_000)
+WARM_UP = Shape("warm-up", "none", batch_records=1, requests=12_000)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench broker", description=__doc__)
     parser.add_argument("--ferry-only", action="store_true", help="leave out Kafka, for tuning")
-    parser.add_argument("--only", choices=("produce", "consume", "footprint"), help="only this part")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="these parts")
     parser.add_argument("--rounds", type=int, choices=range(1, 100), default=3, metavar="N")
     return parser.parse_args()
 
@@ -37,7 +38,6 @@ def compare(
     label: str, run: Callable[[Contender], Rates], contenders: list[Contender], rounds: int
 ) -> Iterator[Row]:
     """ferry is the first contender. They take turns, and the first round of each is not counted."""
-    print(label, file=sys.stderr, flush=True)
     turns = [[run(contender) for contender in contenders] for _ in range(rounds + 1)][1:]
 
     def medians(pick: Callable[[Rates], float]) -> tuple[float, float | None]:
@@ -56,17 +56,17 @@ def throughput_rows(
     for kafka in unsynced[1:]:
         consume(kafka, warm_up, keeping_up=True, passes=1)
 
-    if options.only in (None, "produce"):
+    if "produce" in options.only:
         for batches in plain, packed:
             label = f"Produce, {batches.shape.label}"
             fewer = Batches(
-                replace(batches.shape, requests=batches.shape.requests // 2), batches.by_partition
+                replace(batches.shape, requests=batches.shape.requests // 5), batches.by_partition
             )
             yield from compare(f"{label}, synced", partial(produce, batches=fewer), synced, options.rounds)
             yield from compare(
                 f"{label}, not synced", partial(produce, batches=batches), unsynced, options.rounds
             )
-    if options.only in (None, "consume"):
+    if "consume" in options.only:
         for label, keeping_up, passes in ("16 KiB", True, 2), ("1 MiB", False, 8):
             run = partial(consume, batches=plain, keeping_up=keeping_up, passes=passes)
             yield from compare(f"Consume, {label} a partition and fetch", run, unsynced, options.rounds)
@@ -84,7 +84,7 @@ def footprint_rows(ferry: Cluster, kafka: Cluster | None, scratch: Path) -> Iter
     small = make_batches(ferry, replace(WARM_UP, batch_records=2))
     crowd = FerryBroker(scratch / "crowded")
     try:
-        crowded = footprint.with_many_partitions(crowd, small.by_partition[0], records=2)
+        crowded = footprint.with_many_partitions(crowd, small.by_partition[0])
     finally:
         crowd.kill()
     many = f"{footprint.MANY_PARTITIONS:,} partitions"
@@ -96,6 +96,13 @@ def footprint_rows(ferry: Cluster, kafka: Cluster | None, scratch: Path) -> Iter
 def main() -> int:
     options = parse_arguments()
     rows: list[Row] = []
+
+    def show(more: Iterable[Row]) -> None:
+        for row in more:
+            print(row, flush=True)
+            rows.append(row)
+
+    print(f"| | Kafka {LATEST} | ferry | Ratio | Aim |\n|---|--:|--:|--:|---|")
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ferry-bench-")))
         ferry = FerryBroker(scratch / "ferry")
@@ -103,13 +110,13 @@ def main() -> int:
         kafka = None
         if not options.ferry_only:
             kafka = ApacheKafka(
-                scratch / "kafka", production=True, settings={"log.segment.delete.delay.ms": 0}
+                scratch / "kafka", production=True, settings={"log.segment.delete.delay.ms": 500}
             )
             stack.callback(kafka.kill)
 
-        if options.only in (None, "footprint"):
-            rows += footprint_rows(ferry, kafka, scratch)
-        if options.only != "footprint":
+        if "footprint" in options.only:
+            show(footprint_rows(ferry, kafka, scratch))
+        if {"produce", "consume"} & set(options.only):
             ferry.start()
             synced = [Contender(ferry)]
             unsynced = [
@@ -119,11 +126,10 @@ def main() -> int:
                 kafka.start()
                 synced.append(Contender(kafka, {"flush.messages": 1}))
                 unsynced.append(Contender(kafka))
-            rows += throughput_rows(options, unsynced, synced)
+            show(throughput_rows(options, unsynced, synced))
             after = footprint.idle_memory_bytes(unsynced[0].cluster) / MIB
-            rows.append(Row("Memory when idle after the load, MiB", after, None, under=30))
+            show([Row("Memory when idle after the load, MiB", after, None, under=30)])
 
-    print(f"| | Kafka {LATEST} | ferry | Ratio | Aim |", "|---|--:|--:|--:|---|", *rows, sep="\n")
     return int(any(row.missed for row in rows))
 
 

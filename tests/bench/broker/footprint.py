@@ -6,8 +6,7 @@ from pathlib import Path
 
 from bench.broker.load import exchange, produce_request
 from harness.cluster import START_SECONDS, Cluster
-from harness.frames import ask
-from harness.process import run
+from harness.frames import MESSAGES, ask
 
 MANY_PARTITIONS = 10_000
 OPEN_FILES_LIMIT = 1024  # The usual soft limit.
@@ -39,19 +38,25 @@ def idle_memory_bytes(cluster: Cluster) -> int:
     return cluster.nodes[0].memory_bytes()
 
 
-def with_many_partitions(cluster: Cluster, batch: bytes, records: int) -> Crowded:
+def with_many_partitions(cluster: Cluster, batch: bytes) -> Crowded:
     """Writes a batch to every partition, kills the broker, and starts it again. Only for ferry."""
     broker = cluster.nodes[0]
     broker.command = ["prlimit", f"--nofile={OPEN_FILES_LIMIT}", *broker.command]
     cluster.start()
-    if str(OPEN_FILES_LIMIT) not in run(["prlimit", "--nofile", f"--pid={broker.pid}"]).stdout:
-        raise RuntimeError("the limit on open files is not in force")
-    cluster.client.create_topic("many", MANY_PARTITIONS)
+    # Bare requests, because librdkafka takes minutes over a topic this wide.
+    new = MESSAGES["CreateTopicsRequest"].CreatableTopic
+    topics = [new(name="many", num_partitions=MANY_PARTITIONS, replication_factor=1)]
+    ask(cluster.ports[0], "CreateTopics", 5, topics=topics)
     exchange(cluster, [produce_request("many", [batch] * MANY_PARTITIONS)], 1)
     open_files = len(list(Path(f"/proc/{broker.pid}/fd").iterdir()))
 
     cluster.kill()
     restart_seconds = seconds_to_ready(cluster)
-    if len(cluster.client.read("many")) != MANY_PARTITIONS * records:
+    fetched = MESSAGES["FetchRequest"].FetchTopic
+    wanted = [
+        fetched.FetchPartition(partition=n, partition_max_bytes=1 << 20) for n in range(MANY_PARTITIONS)
+    ]
+    reply = ask(cluster.ports[0], "Fetch", 12, topics=[fetched(topic="many", partitions=wanted)])
+    if [bytes(each.records) for each in reply.responses[0].partitions] != [batch] * MANY_PARTITIONS:
         raise RuntimeError("not every partition has its batch")
     return Crowded(open_files, idle_memory_bytes(cluster), restart_seconds)

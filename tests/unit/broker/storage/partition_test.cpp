@@ -11,11 +11,13 @@ struct partitions : testing::Test, storage_bench {
 
     partition& orders(std::int32_t index = 0) { return *node->partitions.find("orders", index).value(); }
 
-    task<outcome<std::int64_t>> send(const texts& records, const batch_shape& shape = {}, bool acks_all = true) {
+    task<outcome<std::int64_t>> send(const texts& records, const batch_shape& shape = {},
+                                     bool acks_all = true) {
         return await_write(orders().append_from_producer(batch_of(records, shape), acks_all));
     }
 
-    task<std::vector<fetched_partition>> fetch_from(std::int64_t offset, fetch_terms terms = {.bytes_max = mib},
+    task<std::vector<fetched_partition>> fetch_from(std::int64_t offset,
+                                                    fetch_terms terms = {.bytes_max = mib},
                                                     std::int32_t last_fetched_epoch = -1) {
         const std::array positions{fetch_position{{"orders", {}, 0}, offset, mib, -1, last_fetched_epoch},
                                    fetch_position{{"orders", {}, 1}, 0, mib}};
@@ -132,6 +134,17 @@ TEST_F(partitions, a_full_disk_refuses_writes_serves_reads_and_recovers_in_order
     wait(send({"b=1"}, sequenced(5, 0))).value();
     wait(send({"c=1"}, sequenced(5, 1))).value();
     EXPECT_THAT(read(), ElementsAre("0:a=1", "1:b=1", "2:c=1"));
+}
+
+TEST_F(partitions, a_failed_sync_takes_the_partition_offline_until_a_restart) {
+    wait(send({"a=1"})).value();
+    disk.die_after(1);
+    EXPECT_EQ(code_of(wait(send({"b=1"}))), error_code::kafka_storage_error);
+    disk.revive();
+    EXPECT_EQ(code_of(node->partitions.find("orders", 0)), error_code::kafka_storage_error);
+
+    cut_power_and_restart();
+    EXPECT_THAT(read(), ElementsAre("0:a=1"));
 }
 
 TEST_F(partitions, a_fetch_waits_until_there_is_enough_or_its_time_is_up) {
