@@ -97,7 +97,8 @@ public:
         CO_TRY(co_await write_pieces(before, MSG_MORE));
         auto position = static_cast<off_t>(range.position);
         for (std::uint64_t left = range.size; left > 0;) {
-            const ssize_t count = ::sendfile(socket_.native_handle(), range.source->descriptor(), &position, left);
+            const ssize_t count =
+                ::sendfile(socket_.native_handle(), range.source->descriptor(), &position, left);
             error_code problem{count < 0 ? errno : 0, boost::system::system_category()};
             if (count == 0) {
                 co_return fail(error_kind::io, "a file was cut while it was being sent");
@@ -135,7 +136,8 @@ private:
         co_return {};
     }
 
-    std::size_t write_some(std::span<const byte_view> pieces, std::size_t skip, int flags, error_code& problem) {
+    std::size_t write_some(std::span<const byte_view> pieces, std::size_t skip, int flags,
+                           error_code& problem) {
         std::array<asio::const_buffer, gather_pieces_max> buffers;
         const std::size_t count = std::min(pieces.size(), buffers.size());
         for (std::size_t i = 0; i < count; ++i) {

@@ -20,7 +20,8 @@ struct topic_services {
     transaction_gate& transactions;
 
     batch_validator validator{static_cast<std::size_t>(configs.number("max.decompressed.bytes"))};
-    fetch_sessions sessions{env.random, static_cast<std::size_t>(configs.number("max.incremental.fetch.session.cache.slots"))};
+    fetch_sessions sessions{
+        env.random, static_cast<std::size_t>(configs.number("max.incremental.fetch.session.cache.slots"))};
 
     void add_handlers(handler_registry& handlers);
 };

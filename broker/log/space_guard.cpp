@@ -37,9 +37,10 @@ task<> space_guard::keep_reserve() {
 
 void space_guard::note_full(const error& cause) {
     if (!std::exchange(full_, true)) {
-        log::error("the disk is full: {}. Producers are refused and consumers are served. Free some space, or "
-                   "delete topics or records; writes then resume by themselves.",
-                   cause.message);
+        log::error(
+            "the disk is full: {}. Producers are refused and consumers are served. Free some space, or "
+            "delete topics or records; writes then resume by themselves.",
+            cause.message);
     }
     filled_.notify_all();
 }

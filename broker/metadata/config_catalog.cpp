@@ -30,7 +30,8 @@ std::vector<config_definition> all_broker_configs() {
 
 std::string_view trimmed(std::string_view text) {
     const std::size_t first = text.find_first_not_of(" \t");
-    return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
+    return first == std::string_view::npos ? ""
+                                           : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
 }
 
 std::string in_lower_case(std::string_view text) {
@@ -68,8 +69,9 @@ std::optional<std::string> expectation(const config_definition& config, std::str
                           fmt::format("a list of {}", config.choices));
         case config_type::real: {
             const auto number = parse_real(value);
-            return unless(number && *number >= static_cast<double>(minimum) && *number <= static_cast<double>(maximum),
-                          fmt::format("a number from {} to {}", minimum, maximum));
+            return unless(
+                number && *number >= static_cast<double>(minimum) && *number <= static_cast<double>(maximum),
+                fmt::format("a number from {} to {}", minimum, maximum));
         }
         case config_type::int16:
         case config_type::int32:

@@ -42,7 +42,8 @@ outcome<std::string> edited_list(const configuration& configs, resource_kind kin
                                  const config_edit& edit) {
     const config_definition* config = find_config(kind, edit.name);
     if (config == nullptr || config->type != config_type::list) {
-        return refuse(error_code::invalid_config, "{} is not a list, so it can only be set or deleted.", edit.name);
+        return refuse(error_code::invalid_config, "{} is not a list, so it can only be set or deleted.",
+                      edit.name);
     }
     const auto own = values.find(edit.name);
     std::vector<std::string> items =
@@ -73,7 +74,8 @@ outcome<> apply_edit(const configuration& configs, resource_kind kind, const con
                           std::to_underlying(edit.operation));
     }
     if (values[edit.name].size() > config_value_bytes_max) {
-        return refuse(error_code::invalid_config, "{} would pass {} bytes.", edit.name, config_value_bytes_max);
+        return refuse(error_code::invalid_config, "{} would pass {} bytes.", edit.name,
+                      config_value_bytes_max);
     }
     TRY(check_config(kind, edit.name, values[edit.name]));
     if (kind == resource_kind::broker && !find_config(kind, edit.name)->dynamic) {

@@ -29,7 +29,9 @@ std::string_view configuration::text(std::string_view name) const {
 }
 
 std::string_view configuration::text(const config_resource& resource, std::string_view name) const {
-    return layers(resource.kind, known_config(resource.kind, name), image_.configs_of(resource)).front().value;
+    return layers(resource.kind, known_config(resource.kind, name), image_.configs_of(resource))
+        .front()
+        .value;
 }
 
 std::vector<config_layer> configuration::layers(resource_kind kind, const config_definition& config,
@@ -39,7 +41,8 @@ std::vector<config_layer> configuration::layers(resource_kind kind, const config
         add_broker_layers(config, found);
         return found;
     }
-    add_layer(own, config.name, kind == resource_kind::topic ? config_source::topic : config_source::group, found);
+    add_layer(own, config.name, kind == resource_kind::topic ? config_source::topic : config_source::group,
+              found);
     if (config.broker_name.empty()) {
         found.push_back({config.name, config.default_value, config_source::built_in});
     } else {
@@ -48,11 +51,13 @@ std::vector<config_layer> configuration::layers(resource_kind kind, const config
     return found;
 }
 
-void configuration::add_broker_layers(const config_definition& config, std::vector<config_layer>& found) const {
+void configuration::add_broker_layers(const config_definition& config,
+                                      std::vector<config_layer>& found) const {
     if (config.dynamic) {
         add_layer(image_.configs_of({resource_kind::broker, std::to_string(node_id_)}), config.name,
                   config_source::this_broker, found);
-        add_layer(image_.configs_of({resource_kind::broker, ""}), config.name, config_source::all_brokers, found);
+        add_layer(image_.configs_of({resource_kind::broker, ""}), config.name, config_source::all_brokers,
+                  found);
     }
     add_layer(start_up_, config.name, config_source::start_up, found);
     found.push_back({config.name, config.default_value, config_source::built_in});

@@ -20,8 +20,8 @@ local_controller::local_controller(event_loop& loop, random_source& random, cons
       random_{random},
       files_{files->files()},
       space_{space},
-      log_{std::make_shared<segment_log>(std::move(files), fmt::format("{}/{}", directory.path(), directory_name),
-                                         metadata_log_id)},
+      log_{std::make_shared<segment_log>(
+          std::move(files), fmt::format("{}/{}", directory.path(), directory_name), metadata_log_id)},
       configs_{image_, self.id, std::move(start_up_configs)},
       decided_{loop},
       deciding_{loop} {
@@ -32,12 +32,12 @@ local_controller::local_controller(event_loop& loop, random_source& random, cons
 
 task<result<>> local_controller::start() {
     const std::int64_t now_ms = to_millis(loop_.wall_now());
-    CO_TRY_ASSIGN(end_offset_, co_await run_blocking(loop_, [log = log_, &files = files_,
-                                                                 now_ms]() -> result<std::int64_t> {
-                      TRY(files.create_directories(log->directory()));
-                      TRY(log->open({}, now_ms));
-                      return log->summary().end_offset;
-                  }));
+    CO_TRY_ASSIGN(end_offset_, co_await run_blocking(
+                                   loop_, [log = log_, &files = files_, now_ms]() -> result<std::int64_t> {
+                                       TRY(files.create_directories(log->directory()));
+                                       TRY(log->open({}, now_ms));
+                                       return log->summary().end_offset;
+                                   }));
     CO_TRY(co_await replay_log(loop_, log_, 0, end_offset_,
                                [this](const kafka::batch_view& batch) { return replay(batch); }));
 
@@ -51,7 +51,8 @@ task<result<>> local_controller::start() {
 }
 
 task<> local_controller::checkpoint() {
-    if (const auto written = co_await run_blocking(loop_, [log = log_] { return log->checkpoint(); }); !written) {
+    if (const auto written = co_await run_blocking(loop_, [log = log_] { return log->checkpoint(); });
+        !written) {
         log::warning("no checkpoint for {}: {}", log_->directory(), written.error().message);
     }
 }
@@ -63,7 +64,8 @@ result<> local_controller::replay(const kafka::batch_view& batch) {
     for (kafka::record_view record; reader.next(record);) {
         const auto decoded = decode_record(record.value.value_or(byte_view{}));
         if (!decoded) {
-            return fail(decoded.error().within(fmt::format("{}, offset {}", log_->directory(), record.offset)));
+            return fail(
+                decoded.error().within(fmt::format("{}, offset {}", log_->directory(), record.offset)));
         }
         apply_record(image_, *decoded, unwatched);
     }
@@ -90,7 +92,8 @@ task<outcome<>> local_controller::delete_topic(kafka::uuid id) {
 }
 
 task<outcome<>> local_controller::grow_topic(topic_growth growth) {
-    CO_TRY(co_await propose([this, growth] { return plan_growth(image_, configs_, growth); }, growth.validate_only));
+    CO_TRY(co_await propose([this, growth] { return plan_growth(image_, configs_, growth); },
+                            growth.validate_only));
     co_return {};
 }
 
@@ -101,9 +104,10 @@ task<outcome<>> local_controller::alter_configs(config_change change) {
 }
 
 task<outcome<producer_id_block>> local_controller::reserve_producer_ids() {
-    CO_TRY_ASSIGN(const metadata_step step, co_await propose([this] {
-                      return metadata_step{producer_ids_reserved{image_.next_producer_id + producer_ids_per_block}};
-                  }));
+    CO_TRY_ASSIGN(
+        const metadata_step step, co_await propose([this] {
+            return metadata_step{producer_ids_reserved{image_.next_producer_id + producer_ids_per_block}};
+        }));
     const std::int64_t next_id = std::get<producer_ids_reserved>(step.front()).next_id;
     co_return producer_id_block{next_id - producer_ids_per_block, producer_ids_per_block};
 }

@@ -14,8 +14,9 @@ class local_controller final : public controller {
 public:
     static constexpr std::string_view directory_name = "metadata";
 
-    local_controller(event_loop& loop, random_source& random, const data_directory& directory, std::shared_ptr<file_cache> files,
-                     space_guard& space, broker_info self, config_map start_up_configs);
+    local_controller(event_loop& loop, random_source& random, const data_directory& directory,
+                     std::shared_ptr<file_cache> files, space_guard& space, broker_info self,
+                     config_map start_up_configs);
 
     // Replays the log. Call it first.
     task<result<>> start();

@@ -112,7 +112,9 @@ struct record_applier {
         }
     }
 
-    void operator()(const producer_ids_reserved& reserved) const { image.next_producer_id = reserved.next_id; }
+    void operator()(const producer_ids_reserved& reserved) const {
+        image.next_producer_id = reserved.next_id;
+    }
 
     void note_changed(const std::string& topic) const {
         if (change.changed_topics.empty() || change.changed_topics.back() != topic) {
@@ -136,12 +138,14 @@ result<metadata_record> decode_record(byte_view bytes) {
     const std::uint32_t kind = in.varint();
     std::optional<metadata_record> record = blank_record(kind);
     if (!record) {
-        return fail(error_kind::unsupported, "metadata record of kind {} is from a newer ferry. Use that one.", kind);
+        return fail(error_kind::unsupported,
+                    "metadata record of kind {} is from a newer ferry. Use that one.", kind);
     }
     const auto take_all = [&](auto&... fields) { (take_field(in, fields), ...); };
     std::visit([&](auto& content) { std::apply(take_all, content.fields()); }, *record);
     if (in.problem() != nullptr) {
-        return fail(error_kind::malformed, "metadata record of kind {} does not parse: {}", kind, in.problem());
+        return fail(error_kind::malformed, "metadata record of kind {} does not parse: {}", kind,
+                    in.problem());
     }
     return *std::move(record);
 }

@@ -6,8 +6,8 @@
 #include "base/bytes.hpp"
 #include "broker/metadata/controller.hpp"
 
-// The steps of the metadata log. A stored record is its place in `metadata_record` and then its fields, so add
-// new kinds at the end, and never change one that has been released.
+// The steps of the metadata log. A stored record is its place in `metadata_record` and then its fields, so
+// add new kinds at the end, and never change one that has been released.
 namespace ferry::broker {
 
 // The node leads its partitions in a new epoch. A power cut may have taken their unsynced ends, and readers

@@ -5,7 +5,8 @@ namespace ferry::broker {
 std::span<const config_definition> topic_configs() {
     using enum config_type;
     static constexpr std::string_view never = "9223372036854775807";
-    static constexpr std::string_view ignored = "Accepted so that Kafka's configs can be copied. It has no effect.";
+    static constexpr std::string_view ignored =
+        "Accepted so that Kafka's configs can be copied. It has no effect.";
     // clang-format off
     static constexpr config_definition table[] = {
         {"cleanup.policy", list, "delete", "Whether old records are deleted, compacted or both.",

@@ -23,8 +23,8 @@ outcome<> check_no_collision(const cluster_image& image, const std::string& name
     for (auto each = image.topics.lower_bound(prefix);
          each != image.topics.end() && each->first.starts_with(prefix); ++each) {
         if (std::ranges::equal(each->first, name, alike)) {
-            return refuse(error_code::invalid_topic_exception, "Topic '{}' collides with existing topic: {}", name,
-                          each->first);
+            return refuse(error_code::invalid_topic_exception, "Topic '{}' collides with existing topic: {}",
+                          name, each->first);
         }
     }
     return {};
@@ -33,10 +33,11 @@ outcome<> check_no_collision(const cluster_image& image, const std::string& name
 outcome<> check_room_for(const cluster_image& image, const configuration& configs, std::int64_t partitions) {
     const std::int64_t limit = configs.number("max.partitions");
     if (std::cmp_greater(image.partition_count + partitions, limit)) {
-        return refuse(error_code::policy_violation,
-                      "{} more partitions beside the {} there are would pass the limit of {}. Delete topics, or "
-                      "raise max.partitions.",
-                      partitions, image.partition_count, limit);
+        return refuse(
+            error_code::policy_violation,
+            "{} more partitions beside the {} there are would pass the limit of {}. Delete topics, or "
+            "raise max.partitions.",
+            partitions, image.partition_count, limit);
     }
     return {};
 }
@@ -46,8 +47,9 @@ outcome<replica_lists> check_assignments(const cluster_image& image, const repli
     for (const auto& replicas : assignments) {
         if (replicas.empty() || replicas.size() != replication_factor ||
             std::set(replicas.begin(), replicas.end()).size() != replicas.size()) {
-            return refuse(error_code::invalid_replica_assignment,
-                          "Every partition needs the same number of replicas, at least one, on different brokers.");
+            return refuse(
+                error_code::invalid_replica_assignment,
+                "Every partition needs the same number of replicas, at least one, on different brokers.");
         }
         for (const std::int32_t id : replicas) {
             if (!image.brokers.contains(id)) {
@@ -63,9 +65,10 @@ outcome<replica_lists> check_assignments(const cluster_image& image, const repli
 outcome<replica_lists> place_replicas(const cluster_image& image, std::int64_t partitions,
                                       std::int64_t replication_factor) {
     if (replication_factor > std::ssize(image.brokers)) {
-        return refuse(error_code::invalid_replication_factor,
-                      "The replication factor of {} cannot be reached because only {} broker(s) are registered.",
-                      replication_factor, image.brokers.size());
+        return refuse(
+            error_code::invalid_replication_factor,
+            "The replication factor of {} cannot be reached because only {} broker(s) are registered.",
+            replication_factor, image.brokers.size());
     }
     replica_lists placed(partitions);
     std::size_t turn = image.partition_count;
@@ -97,7 +100,8 @@ outcome<replica_lists> replicas_of_new_topic(const cluster_image& image, const c
         return refuse(error_code::invalid_partitions,
                       "The number of partitions must be larger than 0, or -1 for the default.");
     }
-    const std::int64_t partitions = topic.partitions > 0 ? topic.partitions : configs.number("num.partitions");
+    const std::int64_t partitions =
+        topic.partitions > 0 ? topic.partitions : configs.number("num.partitions");
     if (!is_internal_topic(topic.name) || partitions > internal_partitions_allowance) {
         TRY(check_room_for(image, configs, partitions));
     }
@@ -114,10 +118,11 @@ outcome<> check_topic_name(std::string_view name) {
     };
     if (name.empty() || name == "." || name == ".." || name.size() > topic_name_bytes_max ||
         !std::ranges::all_of(name, is_legal)) {
-        return refuse(error_code::invalid_topic_exception,
-                      "Topic name is invalid: it needs 1 to {} of the ASCII letters, digits, '.', '_' and '-', and "
-                      "cannot be '.' or '..'.",
-                      topic_name_bytes_max);
+        return refuse(
+            error_code::invalid_topic_exception,
+            "Topic name is invalid: it needs 1 to {} of the ASCII letters, digits, '.', '_' and '-', and "
+            "cannot be '.' or '..'.",
+            topic_name_bytes_max);
     }
     return {};
 }
@@ -135,7 +140,8 @@ outcome<metadata_step> plan_creation(const cluster_image& image, const configura
                                      const new_topic& topic, const kafka::uuid& id) {
     TRY(check_topic_name(topic.name));
     if (topic.name == "__cluster_metadata") {
-        return refuse(error_code::invalid_request, "Creation of internal topic {} is prohibited.", topic.name);
+        return refuse(error_code::invalid_request, "Creation of internal topic {} is prohibited.",
+                      topic.name);
     }
     if (image.find_topic(topic.name) != nullptr) {
         return refuse(error_code::topic_already_exists, "Topic '{}' already exists.", topic.name);
@@ -155,17 +161,19 @@ outcome<metadata_step> plan_growth(const cluster_image& image, const configurati
     }
     const std::int64_t added = growth.partitions - std::ssize(topic->partitions);
     if (added <= 0) {
-        return refuse(error_code::invalid_partitions, "Topic {} already has {} partition(s), so {} is no increase.",
-                      topic->name, topic->partitions.size(), growth.partitions);
+        return refuse(error_code::invalid_partitions,
+                      "Topic {} already has {} partition(s), so {} is no increase.", topic->name,
+                      topic->partitions.size(), growth.partitions);
     }
     if (is_internal_topic(topic->name)) {
-        return refuse(error_code::invalid_request,
-                      "{} cannot grow: groups and transactions would lose the partitions that hold their state.",
-                      topic->name);
+        return refuse(
+            error_code::invalid_request,
+            "{} cannot grow: groups and transactions would lose the partitions that hold their state.",
+            topic->name);
     }
     if (growth.assignments && std::ssize(*growth.assignments) != added) {
-        return refuse(error_code::invalid_replica_assignment, "{} partition(s) are added, but {} are assigned.",
-                      added, growth.assignments->size());
+        return refuse(error_code::invalid_replica_assignment,
+                      "{} partition(s) are added, but {} are assigned.", added, growth.assignments->size());
     }
     TRY(check_room_for(image, configs, added));
     const auto& like = topic->partitions.front().replicas;

@@ -18,7 +18,8 @@ constexpr duration checkpoint_time_at_stop = 10s;
 
 // Segment files get a quarter of the process's descriptors and connections half, unless the configs say less.
 // The rest is for replies that hold a file, and for what is open only briefly.
-config_map start_up_configs(const node_settings& settings, const address& advertised, std::size_t open_files_max) {
+config_map start_up_configs(const node_settings& settings, const address& advertised,
+                            std::size_t open_files_max) {
     config_map configs = settings.configs;
     const auto keep_within = [&](const std::string& name, std::size_t share) {
         const auto given = configs.find(name);
@@ -86,7 +87,8 @@ struct node::parts {
 
 task<result<>> node::parts::lock_directory(const node_settings& settings) {
     const directory_identity fresh{random_id(env.random).text(), settings.node_id};
-    CO_TRY_ASSIGN(directory, co_await run_blocking(env.loop, [&files = env.files, path = settings.data, fresh] {
+    CO_TRY_ASSIGN(directory,
+                  co_await run_blocking(env.loop, [&files = env.files, path = settings.data, fresh] {
                       return data_directory::open(files, path, fresh);
                   }));
     co_return {};
@@ -124,8 +126,9 @@ void node::parts::serve_clients(std::unique_ptr<listener> entrance) {
 void node::parts::serve_pages(std::unique_ptr<listener> entrance) {
     // The pages are served only once the node is ready.
     const auto fine = []() -> task<http::response> { co_return {.body = "ok\n"}; };
-    pages.emplace(env.loop, std::move(entrance),
-                  http::routes{{"/metrics", [this] { return metrics_page(); }}, {"/healthz", fine}, {"/readyz", fine}});
+    pages.emplace(
+        env.loop, std::move(entrance),
+        http::routes{{"/metrics", [this] { return metrics_page(); }}, {"/healthz", fine}, {"/readyz", fine}});
 }
 
 task<http::response> node::parts::metrics_page() {
@@ -139,12 +142,14 @@ task<http::response> node::parts::metrics_page() {
                             {{.counter = {to_seconds(process.idle_time())}}}});
     }
     // With many partitions, the text takes far longer than the numbers.
-    std::string text = co_await run_blocking(
-        env.loop, [families = std::move(families)] { return prometheus::TextSerializer{}.Serialize(families); });
+    std::string text = co_await run_blocking(env.loop, [families = std::move(families)] {
+        return prometheus::TextSerializer{}.Serialize(families);
+    });
     co_return {.content_type = std::string{http::metrics_content_type}, .body = std::move(text)};
 }
 
-task<result<std::unique_ptr<node>>> node::start(environment& env, node_settings settings, process_facts process) {
+task<result<std::unique_ptr<node>>> node::start(environment& env, node_settings settings,
+                                                process_facts process) {
     CO_TRY(check_node_settings(settings));
     auto started = std::make_unique<parts>(env, std::move(process));
     CO_TRY(co_await started->lock_directory(settings));

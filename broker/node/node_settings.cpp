@@ -58,12 +58,14 @@ result<node_settings> load_node_settings(const std::string& path) {
 
 result<> check_node_settings(const node_settings& settings) {
     if (settings.data.empty()) {
-        return fail(error_kind::invalid, "the broker needs a directory: give --data DIR, or `data` in the file");
+        return fail(error_kind::invalid,
+                    "the broker needs a directory: give --data DIR, or `data` in the file");
     }
     if (const address& told = settings.advertise.value_or(settings.listen); is_wildcard(told)) {
-        return fail(error_kind::invalid,
-                    "clients cannot connect to {}. Give the address that they should use with --advertise HOST:PORT",
-                    told.text());
+        return fail(
+            error_kind::invalid,
+            "clients cannot connect to {}. Give the address that they should use with --advertise HOST:PORT",
+            told.text());
     }
     return {};
 }

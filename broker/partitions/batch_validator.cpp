@@ -8,7 +8,8 @@ namespace {
 outcome<kafka::batch_view> only_batch(byte_view records) {
     kafka::batch_splitter batches{records};
     if (!batches.has_next()) {
-        return refuse(error_code::invalid_record, "A partition's data must hold one whole batch, but has none.");
+        return refuse(error_code::invalid_record,
+                      "A partition's data must hold one whole batch, but has none.");
     }
     const auto batch = batches.next();
     if (!batch) {
@@ -31,15 +32,16 @@ outcome<kafka::batch_view> only_batch(byte_view records) {
 
 outcome<> check_size(std::size_t size, const log_config& config) {
     if (size > config.batch_bytes_max) {
-        return refuse(error_code::message_too_large, "The batch has {} bytes, but max.message.bytes is {}.", size,
-                      config.batch_bytes_max);
+        return refuse(error_code::message_too_large, "The batch has {} bytes, but max.message.bytes is {}.",
+                      size, config.batch_bytes_max);
     }
     return {};
 }
 
 outcome<> check_header(const kafka::batch_view& batch, const log_config& config) {
     if (batch.base_offset != 0) {
-        return refuse(error_code::invalid_record, "A batch's base offset must be 0, not {}.", batch.base_offset);
+        return refuse(error_code::invalid_record, "A batch's base offset must be 0, not {}.",
+                      batch.base_offset);
     }
     TRY(check_size(batch.size, config));
     if (const auto sound = batch.check_crc(); !sound) {
@@ -54,8 +56,8 @@ outcome<> check_header(const kafka::batch_view& batch, const log_config& config)
     }
     const kafka::producer_stamp& producer = batch.producer;
     if (producer.id >= 0 ? producer.base_sequence < 0 : producer.transactional) {
-        return refuse(error_code::invalid_record, "Producer id {} and sequence {} do not go together.", producer.id,
-                      producer.base_sequence);
+        return refuse(error_code::invalid_record, "Producer id {} and sequence {} do not go together.",
+                      producer.id, producer.base_sequence);
     }
     return {};
 }
@@ -137,7 +139,8 @@ outcome<std::int64_t> batch_validator::check_records(const kafka::batch_view& ba
 
 // The records have been read once already, so they parse.
 shared_bytes batch_validator::recompress(const kafka::batch_view& batch, const kafka::batch_header& like) {
-    const byte_view plain = codecs_.decompress(batch.codec, batch.bytes.subspan(kafka::batch_header_bytes)).value();
+    const byte_view plain =
+        codecs_.decompress(batch.codec, batch.bytes.subspan(kafka::batch_header_bytes)).value();
     const byte_view packed = codecs_.compress(like.codec, plain);
     shared_bytes bytes = shared_bytes::allocate(kafka::batch_header_bytes + packed.size());
     std::ranges::copy(packed, bytes.writable().subspan(kafka::batch_header_bytes).begin());

@@ -54,8 +54,8 @@ std::vector<disk_read> read_in_order(std::vector<disk_read> reads, std::size_t b
 
 class fetch_operation {
 public:
-    fetch_operation(event_loop& loop, const local_partitions& partitions, std::span<const fetch_position> positions,
-                    const fetch_terms& terms)
+    fetch_operation(event_loop& loop, const local_partitions& partitions,
+                    std::span<const fetch_position> positions, const fetch_terms& terms)
         : loop_{loop}, positions_{positions}, terms_{terms}, waiter_{loop} {
         replicas_.reserve(positions.size());
         for (const auto& [key, offset, bytes_max, leader_epoch, last_fetched_epoch] : positions) {
@@ -109,9 +109,10 @@ private:
         if (reads_.empty()) {
             co_return;
         }
-        reads_ = co_await run_blocking(loop_, [reads = std::move(reads_), bytes = terms_.bytes_max]() mutable {
-            return read_in_order(std::move(reads), bytes);
-        });
+        reads_ =
+            co_await run_blocking(loop_, [reads = std::move(reads_), bytes = terms_.bytes_max]() mutable {
+                return read_in_order(std::move(reads), bytes);
+            });
         for (disk_read& each : reads_) {
             take(each);
         }
@@ -129,7 +130,8 @@ private:
         }
 
         if (position.last_fetched_epoch >= 0) {
-            const epoch_end end = replica.epochs().end_of(position.last_fetched_epoch, replica.high_watermark());
+            const epoch_end end =
+                replica.epochs().end_of(position.last_fetched_epoch, replica.high_watermark());
             if (end.epoch < 0) {
                 return refuse(error_code::offset_out_of_range);
             }
@@ -143,11 +145,12 @@ private:
             return refuse(error_code::offset_out_of_range);
         }
         if (const std::int64_t end = replica.readable_end(terms_.level); position.offset < end) {
-            reads_.push_back({place, replica.log(),
-                              read_request{.offset = position.offset,
-                                           .offset_end = end,
-                                           .bytes_max = static_cast<std::size_t>(std::max(position.bytes_max, 0)),
-                                           .list_aborted = terms_.level == isolation::read_committed}});
+            reads_.push_back(
+                {place, replica.log(),
+                 read_request{.offset = position.offset,
+                              .offset_end = end,
+                              .bytes_max = static_cast<std::size_t>(std::max(position.bytes_max, 0)),
+                              .list_aborted = terms_.level == isolation::read_committed}});
         }
         return {};
     }

@@ -4,7 +4,6 @@
 
 namespace ferry::broker {
 
-
 outcome<session_fetch> fetch_sessions::begin(session_request request, instant now) {
     if (request.epoch == 0 || request.epoch == -1) {
         close(request.id);
@@ -43,7 +42,8 @@ outcome<session_fetch> fetch_sessions::begin(session_request request, instant no
     return begun;
 }
 
-std::vector<bool> fetch_sessions::finish(const session_fetch& begun, std::span<const fetched_partition> answers) {
+std::vector<bool> fetch_sessions::finish(const session_fetch& begun,
+                                         std::span<const fetched_partition> answers) {
     std::vector<bool> needed(answers.size(), true);
     const auto found = sessions_.find(begun.id);
     if (found == sessions_.end()) {
@@ -71,7 +71,8 @@ std::vector<bool> fetch_sessions::finish(const session_fetch& begun, std::span<c
 // Gives 0 if there is no room.
 std::int32_t fetch_sessions::open(const session_request& request, instant now) {
     const auto has_room = [&] {
-        return sessions_.size() < sessions_max_ && partition_count_ + request.changed.size() <= partitions_max;
+        return sessions_.size() < sessions_max_ &&
+               partition_count_ + request.changed.size() <= partitions_max;
     };
     while (!has_room() && !sessions_.empty()) {
         const auto oldest =

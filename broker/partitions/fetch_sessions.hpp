@@ -24,8 +24,8 @@ struct session_fetch {
     std::vector<fetch_position> positions;
 };
 
-// Fetch sessions (KIP-227): a request names only the partitions that have moved, and the reply only those with
-// news. A reader that gets no session, or loses it, sends full requests.
+// Fetch sessions (KIP-227): a request names only the partitions that have moved, and the reply only those
+// with news. A reader that gets no session, or loses it, sends full requests.
 class fetch_sessions {
 public:
     static constexpr std::size_t partitions_max = 500'000;  // Over all sessions.

@@ -55,7 +55,8 @@ task<> log_upkeep::apply_retention() {
         if (!checks[i].due) {
             continue;
         }
-        checks[i].config = replicas[i]->topic().config;  // It may have changed while the others took their time.
+        checks[i].config =
+            replicas[i]->topic().config;  // It may have changed while the others took their time.
         const auto start = co_await run_blocking(loop_, [check = checks[i], now] {
             return check.log->apply_retention(check.config, check.offset_end, now);
         });
@@ -87,7 +88,8 @@ task<> log_upkeep::write_checkpoints() {
         if (!replica->log()->needs_checkpoint() || space_.full()) {
             continue;
         }
-        const result<> written = co_await run_blocking(loop_, [log = replica->log()] { return log->checkpoint(); });
+        const result<> written =
+            co_await run_blocking(loop_, [log = replica->log()] { return log->checkpoint(); });
         if (!written) {
             co_await report(replica, "a checkpoint", written.error());
         }
@@ -123,7 +125,8 @@ task<> log_upkeep::check_stored(partition_list replicas) {
         while (more && *more) {
             const std::uint64_t before = checks[i]->bytes_checked();
             more = co_await run_blocking(loop_, [check = checks[i]] { return check->step(); });
-            co_await loop_.sleep_for(check_pause * (checks[i]->bytes_checked() - before) / log_check::step_bytes);
+            co_await loop_.sleep_for(check_pause * (checks[i]->bytes_checked() - before) /
+                                     log_check::step_bytes);
         }
         if (!more) {
             co_await report(replicas[i], "the check of stored records", more.error());

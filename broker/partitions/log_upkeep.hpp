@@ -13,7 +13,8 @@ public:
     // After each log_check::step_bytes, so the check reads at most 80 MiB a second.
     static constexpr duration check_pause = 100ms;
 
-    log_upkeep(event_loop& loop, local_partitions& partitions, const configuration& configs, space_guard& space);
+    log_upkeep(event_loop& loop, local_partitions& partitions, const configuration& configs,
+               space_guard& space);
 
     // The partitions in which damage was found while they were served.
     [[nodiscard]] const std::set<topic_partition>& damaged() const { return damaged_; }

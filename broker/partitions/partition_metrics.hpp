@@ -7,7 +7,7 @@
 namespace ferry::broker {
 
 // Read from the partitions at each scrape, so a deleted topic leaves no series behind.
-std::vector<prometheus::MetricFamily> partition_metrics(const local_partitions& partitions, const log_upkeep& upkeep,
-                                                        const space_guard& space);
+std::vector<prometheus::MetricFamily> partition_metrics(const local_partitions& partitions,
+                                                        const log_upkeep& upkeep, const space_guard& space);
 
 }  // namespace ferry::broker

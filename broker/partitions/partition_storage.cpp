@@ -8,7 +8,8 @@
 namespace ferry::broker {
 namespace {
 
-result<> visit_batch(const kafka::batch_view& batch, const replay_visitor& visitor, kafka::record_reader& reader) {
+result<> visit_batch(const kafka::batch_view& batch, const replay_visitor& visitor,
+                     kafka::record_reader& reader) {
     if (batch.control) {
         TRY_ASSIGN(const auto marker, kafka::read_control_record(batch));
         if (marker && visitor.on_marker) {
@@ -63,9 +64,9 @@ task<outcome<>> partition_storage::replay(topic_partition where, replay_visitor 
     CO_TRY_ASSIGN(const auto replica, partitions_.find(where.topic, where.index));
     co_await replica->drain();
     kafka::record_reader reader{codecs_};
-    const result<> replayed =
-        co_await replay_log(loop_, replica->log(), replica->start_offset(), replica->high_watermark(),
-                            [&](const kafka::batch_view& batch) { return visit_batch(batch, visitor, reader); });
+    const result<> replayed = co_await replay_log(
+        loop_, replica->log(), replica->start_offset(), replica->high_watermark(),
+        [&](const kafka::batch_view& batch) { return visit_batch(batch, visitor, reader); });
     if (!replayed) {
         co_return refuse_for_storage(replayed.error());
     }

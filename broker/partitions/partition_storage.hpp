@@ -9,7 +9,8 @@ namespace ferry::broker {
 // Coordinators' storage in this node's own partitions.
 class partition_storage final : public coordinator_storage {
 public:
-    partition_storage(event_loop& loop, local_partitions& partitions) : loop_{loop}, partitions_{partitions} {}
+    partition_storage(event_loop& loop, local_partitions& partitions)
+        : loop_{loop}, partitions_{partitions} {}
 
     [[nodiscard]] std::optional<std::int32_t> leader_epoch(const topic_partition& where) const override;
     task<outcome<std::int64_t>> append(const topic_partition& where, std::span<const state_record> records,

@@ -37,7 +37,9 @@ result<> take_address_flag(std::string_view flag, const std::string& text, Targe
 
 // Flags win over the file.
 result<broker::node_settings> broker_settings_from(const broker_options& options) {
-    TRY_ASSIGN(broker::node_settings settings, options.config_file.empty() ? broker::node_settings{} : broker::load_node_settings(options.config_file));
+    TRY_ASSIGN(broker::node_settings settings, options.config_file.empty()
+                                                   ? broker::node_settings{}
+                                                   : broker::load_node_settings(options.config_file));
     settings.data = options.data.empty() ? settings.data : options.data;
     settings.node_id = options.node_id.value_or(settings.node_id);
     TRY(take_address_flag("--listen", options.listen, settings.listen));
@@ -62,7 +64,8 @@ result<broker::node_settings> broker_settings_from(const broker_options& options
 }
 
 task<result<exit_status>> run_broker(system_environment& system, broker::node_settings settings) {
-    CO_TRY_ASSIGN(const auto node, co_await broker::node::start(system.env(), settings, prepare_for_brokers(system, 1)));
+    CO_TRY_ASSIGN(const auto node,
+                  co_await broker::node::start(system.env(), settings, prepare_for_brokers(system, 1)));
     // Not before: a long recovery can be interrupted at any point.
     system.catch_signals({SIGINT, SIGTERM});
     const auto http = node->http_address();
@@ -81,14 +84,26 @@ task<result<exit_status>> run_broker(system_environment& system, broker::node_se
 
 action define_broker(CLI::App& command_line) {
     auto options = std::make_shared<broker_options>();
-    command_line.add_option("--config", options->config_file, "A file with these settings; flags win over it")->type_name("FILE");
-    command_line.add_option("--data", options->data, "The directory for its logs, made if it is missing")->type_name("DIR");
-    command_line.add_option("--listen", options->listen, "For Kafka clients; 127.0.0.1:9092 by default")->type_name("HOST:PORT");
-    command_line.add_option("--advertise", options->advertise, "Where clients are told to connect, if not there")->type_name("HOST:PORT");
-    command_line.add_option("--http", options->http, "Serve /metrics, /healthz and /readyz here")->type_name("HOST:PORT");
-    command_line.add_option("--node-id", options->node_id, "The broker's id; 0 by default")->check(CLI::Range(0, INT32_MAX).description(""))->type_name("N");
-    command_line.add_option("--set", options->configs, "A config under Kafka's name, such as num.partitions=3")->type_name("NAME=VALUE");
-    command_line.add_flag("--no-sync", options->no_sync, "Acknowledge acks=all before the disk has it, as Kafka does");
+    command_line
+        .add_option("--config", options->config_file, "A file with these settings; flags win over it")
+        ->type_name("FILE");
+    command_line.add_option("--data", options->data, "The directory for its logs, made if it is missing")
+        ->type_name("DIR");
+    command_line.add_option("--listen", options->listen, "For Kafka clients; 127.0.0.1:9092 by default")
+        ->type_name("HOST:PORT");
+    command_line
+        .add_option("--advertise", options->advertise, "Where clients are told to connect, if not there")
+        ->type_name("HOST:PORT");
+    command_line.add_option("--http", options->http, "Serve /metrics, /healthz and /readyz here")
+        ->type_name("HOST:PORT");
+    command_line.add_option("--node-id", options->node_id, "The broker's id; 0 by default")
+        ->check(CLI::Range(0, INT32_MAX).description(""))
+        ->type_name("N");
+    command_line
+        .add_option("--set", options->configs, "A config under Kafka's name, such as num.partitions=3")
+        ->type_name("NAME=VALUE");
+    command_line.add_flag("--no-sync", options->no_sync,
+                          "Acknowledge acks=all before the disk has it, as Kafka does");
 
     return [options]() -> result<exit_status> {
         TRY_ASSIGN(broker::node_settings settings, broker_settings_from(*options));

@@ -50,11 +50,15 @@ task<result<>> demo_traffic::write_round(std::int64_t orders_each) {
         if (known == nullptr) {
             co_return fail(error_kind::not_found, "the topic {} has been deleted", name);
         }
-        kafka::wire::produce::request request{.acks = -1,
-                                              .timeout_ms = cluster_.broker_timeout_ms(),
-                                              .topic_data = {{name, known->id, {{index, make_orders(orders_each)}}}}};
-        const auto reply = co_await cluster_.ask_node(cluster_.view().leader_of({name, index}), std::move(request));
-        const result<> written = reply ? kafka::check(reply->responses.at(0).partition_responses.at(0).error_code) : fail(reply.error());
+        kafka::wire::produce::request request{
+            .acks = -1,
+            .timeout_ms = cluster_.broker_timeout_ms(),
+            .topic_data = {{name, known->id, {{index, make_orders(orders_each)}}}}};
+        const auto reply =
+            co_await cluster_.ask_node(cluster_.view().leader_of({name, index}), std::move(request));
+        const result<> written =
+            reply ? kafka::check(reply->responses.at(0).partition_responses.at(0).error_code)
+                  : fail(reply.error());
         if (!written) {
             CO_TRY(co_await cluster_.refresh({name}));
             co_return written;
@@ -72,7 +76,8 @@ shared_bytes demo_traffic::make_orders(std::int64_t count) {
         const std::string key = fmt::format("order-{}", next_order_);
         const std::string value = fmt::format(R"({{"order": {}, "item": "{}", "cents": {}}})", next_order_++,
                                               items[random.below(items.size())], 100 + random.below(9900));
-        builder_.append(to_millis(cluster_.env().loop.wall_now()), {.key = as_bytes(key), .value = as_bytes(value)});
+        builder_.append(to_millis(cluster_.env().loop.wall_now()),
+                        {.key = as_bytes(key), .value = as_bytes(value)});
     }
     return builder_.finish();
 }

@@ -31,7 +31,8 @@ public:
 
     result<std::size_t> read_at(std::uint64_t position, byte_span into) override {
         const std::string& contents = node_->contents;
-        return contents.copy(reinterpret_cast<char*>(into.data()), into.size(), std::min(position, contents.size()));
+        return contents.copy(reinterpret_cast<char*>(into.data()), into.size(),
+                             std::min(position, contents.size()));
     }
 
     result<> write_at(std::uint64_t position, std::span<const byte_view> pieces) override {
@@ -142,7 +143,9 @@ result<> memory_disk::sync_directory(const std::string& path) {
         return sync_directory(parent_of(parent_of(path)));
     }
     TRY(change());
-    const auto is_entry = [&](const auto& entry) { return !entry.first.empty() && parent_of(entry.first) == path; };
+    const auto is_entry = [&](const auto& entry) {
+        return !entry.first.empty() && parent_of(entry.first) == path;
+    };
     std::erase_if(synced_names_, is_entry);
     std::ranges::copy_if(names_, std::inserter(synced_names_, synced_names_.end()), is_entry);
     return {};

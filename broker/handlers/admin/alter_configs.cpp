@@ -1,11 +1,13 @@
-#include "broker/handlers/topic_services.hpp"
-#include "broker/handlers/admin/config_alteration.hpp"
 #include "kafka/wire/alter_configs.hpp"
+
+#include "broker/handlers/admin/config_alteration.hpp"
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
 
-task<wire::alter_configs::response> handle_alter_configs(topic_services& node, request_context& /*context*/, const wire::alter_configs::request& request) {
+task<wire::alter_configs::response> handle_alter_configs(topic_services& node, request_context& /*context*/,
+                                                         const wire::alter_configs::request& request) {
     return alter_each_resource(node.cluster, request);
 }
 

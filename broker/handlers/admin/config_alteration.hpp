@@ -17,9 +17,11 @@ outcome<config_change> to_config_change(const Resource& asked, bool validate_onl
     if (!repeated_keys(asked.configs, [](const auto& config) { return config.name; }).empty()) {
         return refuse(error_code::invalid_request, "Error due to duplicate config keys");
     }
-    config_change change{.resource = resource_named_by(asked), .replace_all = !incremental, .validate_only = validate_only};
+    config_change change{
+        .resource = resource_named_by(asked), .replace_all = !incremental, .validate_only = validate_only};
     for (const auto& config : asked.configs) {
-        config_edit& edit = change.edits.emplace_back(config.name, config_operation::set, config.value.value_or(""));
+        config_edit& edit =
+            change.edits.emplace_back(config.name, config_operation::set, config.value.value_or(""));
         if constexpr (incremental) {
             edit.operation = config_operation{config.config_operation};
         }
@@ -32,10 +34,12 @@ outcome<config_change> to_config_change(const Resource& asked, bool validate_onl
 
 template <class Request>
 task<typename Request::reply> alter_each_resource(controller& cluster, const Request& request) {
-    const auto repeated = repeated_keys(request.resources, [](const auto& each) { return resource_named_by(each); });
+    const auto repeated =
+        repeated_keys(request.resources, [](const auto& each) { return resource_named_by(each); });
     typename Request::reply reply;
     for (const auto& asked : request.resources) {
-        auto& answered = reply.responses.emplace_back(error_code::none, std::nullopt, asked.resource_type, asked.resource_name);
+        auto& answered = reply.responses.emplace_back(error_code::none, std::nullopt, asked.resource_type,
+                                                      asked.resource_name);
         outcome<config_change> change = to_config_change(asked, request.validate_only);
         if (repeated.contains(resource_named_by(asked))) {
             change = refuse(error_code::invalid_request, "Each resource must appear at most once.");

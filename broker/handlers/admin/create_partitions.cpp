@@ -1,6 +1,7 @@
-#include "broker/handlers/topic_services.hpp"
-#include "broker/handlers/repeats.hpp"
 #include "kafka/wire/create_partitions.hpp"
+
+#include "broker/handlers/repeats.hpp"
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -16,7 +17,8 @@ topic_growth to_growth(const wire::create_partitions::request_topic& asked, bool
     return growth;
 }
 
-task<wire::create_partitions::response> handle_create_partitions(topic_services& node, request_context& /*context*/, const wire::create_partitions::request& request) {
+task<wire::create_partitions::response> handle_create_partitions(
+    topic_services& node, request_context& /*context*/, const wire::create_partitions::request& request) {
     const auto repeated = repeated_keys(request.topics, &wire::create_partitions::request_topic::name);
     wire::create_partitions::response reply;
     for (const std::string& name : repeated) {

@@ -1,15 +1,19 @@
-#include "broker/handlers/topic_services.hpp"
-#include "broker/handlers/repeats.hpp"
 #include "kafka/wire/create_topics.hpp"
+
+#include "broker/handlers/repeats.hpp"
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
 
 outcome<new_topic> to_new_topic(const wire::create_topics::request_topic& asked, bool validate_only) {
-    new_topic topic{asked.name, asked.num_partitions, asked.replication_factor, replica_lists(asked.assignments.size()), {}, validate_only};
+    new_topic topic{
+        asked.name, asked.num_partitions, asked.replication_factor, replica_lists(asked.assignments.size()),
+        {},         validate_only};
     for (const auto& [index, brokers] : asked.assignments) {
         if (index < 0 || index >= std::ssize(topic.assignments) || !topic.assignments[index].empty()) {
-            return refuse(error_code::invalid_replica_assignment, "The partitions of an assignment must be numbered from 0, each once.");
+            return refuse(error_code::invalid_replica_assignment,
+                          "The partitions of an assignment must be numbered from 0, each once.");
         }
         topic.assignments[index] = brokers;
     }
@@ -30,17 +34,22 @@ task<outcome<>> create_and_describe(topic_services& node, const wire::create_top
     reply.num_partitions = created.partitions;
     reply.replication_factor = created.replication_factor;
     for (const config_definition& config : config_definitions(resource_kind::topic)) {
-        const config_layer in_force = node.configs.layers(resource_kind::topic, config, topic.configs).front();
-        reply.configs->push_back({.name = std::string{config.name}, .value = std::string{in_force.value}, .config_source = std::to_underlying(in_force.source)});
+        const config_layer in_force =
+            node.configs.layers(resource_kind::topic, config, topic.configs).front();
+        reply.configs->push_back({.name = std::string{config.name},
+                                  .value = std::string{in_force.value},
+                                  .config_source = std::to_underlying(in_force.source)});
     }
     co_return {};
 }
 
-task<wire::create_topics::response> handle_create_topics(topic_services& node, request_context& context, const wire::create_topics::request& request) {
+task<wire::create_topics::response> handle_create_topics(topic_services& node, request_context& context,
+                                                         const wire::create_topics::request& request) {
     // Each topic's answer lists every config, so the reply is a hundred times the request.
     constexpr std::size_t topics_in_request_max = 10'000;
     if (request.topics.size() > topics_in_request_max) {
-        context.close_connection(fmt::format("it asks for more than {} topics at once", topics_in_request_max));
+        context.close_connection(
+            fmt::format("it asks for more than {} topics at once", topics_in_request_max));
         co_return {};
     }
 
@@ -53,7 +62,9 @@ task<wire::create_topics::response> handle_create_topics(topic_services& node, r
         }
     }
     for (const std::string& name : repeated) {
-        reply.topics.push_back({.name = name, .error_code = error_code::invalid_request, .error_message = "Duplicate topic name."});
+        reply.topics.push_back({.name = name,
+                                .error_code = error_code::invalid_request,
+                                .error_message = "Duplicate topic name."});
     }
     co_return reply;
 }

@@ -1,11 +1,13 @@
-#include "broker/handlers/topic_services.hpp"
 #include "kafka/wire/delete_records.hpp"
+
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
 
 // Gives the log's start.
-task<outcome<std::int64_t>> delete_records_of(topic_services& node, const std::string& topic, const wire::delete_records::request_partition& asked) {
+task<outcome<std::int64_t>> delete_records_of(topic_services& node, const std::string& topic,
+                                              const wire::delete_records::request_partition& asked) {
     CO_TRY_ASSIGN(const auto replica, node.partitions.find(topic, asked.partition_index));
     if (is_internal_topic(topic)) {
         co_return refuse(error_code::invalid_topic_exception);
@@ -21,7 +23,8 @@ task<outcome<std::int64_t>> delete_records_of(topic_services& node, const std::s
     co_return replica->start_offset();
 }
 
-task<wire::delete_records::response> handle_delete_records(topic_services& node, request_context& /*context*/, const wire::delete_records::request& request) {
+task<wire::delete_records::response> handle_delete_records(topic_services& node, request_context& /*context*/,
+                                                           const wire::delete_records::request& request) {
     wire::delete_records::response reply;
     for (const auto& topic : request.topics) {
         auto& answered = reply.topics.emplace_back(topic.name);

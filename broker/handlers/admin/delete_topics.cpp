@@ -1,6 +1,7 @@
-#include "broker/handlers/topic_services.hpp"
-#include "broker/handlers/repeats.hpp"
 #include "kafka/wire/delete_topics.hpp"
+
+#include "broker/handlers/repeats.hpp"
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -12,7 +13,8 @@ task<outcome<>> delete_one_topic(topic_services& node, wire::delete_topics::resp
     }
     const cluster_image& image = node.cluster.image();
     const topic_info* found = topic.name ? image.find_topic(*topic.name) : image.find_topic(topic.topic_id);
-    const error_code if_missing = topic.name ? error_code::unknown_topic_or_partition : error_code::unknown_topic_id;
+    const error_code if_missing =
+        topic.name ? error_code::unknown_topic_or_partition : error_code::unknown_topic_id;
     if (found == nullptr) {
         co_return refuse(if_missing);
     }
@@ -22,7 +24,8 @@ task<outcome<>> delete_one_topic(topic_services& node, wire::delete_topics::resp
     co_return code_of(deleted) == error_code::unknown_topic_id ? refuse(if_missing) : deleted;
 }
 
-task<wire::delete_topics::response> handle_delete_topics(topic_services& node, request_context& /*context*/, const wire::delete_topics::request& request) {
+task<wire::delete_topics::response> handle_delete_topics(topic_services& node, request_context& /*context*/,
+                                                         const wire::delete_topics::request& request) {
     std::vector<std::pair<std::optional<std::string>, kafka::uuid>> asked;
     asked.reserve(request.topics.size() + request.topic_names.size());
     for (const auto& topic : request.topics) {

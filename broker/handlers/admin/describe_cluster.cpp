@@ -1,19 +1,23 @@
-#include "broker/handlers/topic_services.hpp"
-#include "broker/handlers/operations.hpp"
 #include "kafka/wire/describe_cluster.hpp"
+
+#include "broker/handlers/operations.hpp"
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
 
 enum class endpoint_kind : std::int8_t { brokers = 1, controllers = 2 };
 
-wire::describe_cluster::response handle_describe_cluster(topic_services& node, request_context& /*context*/, const wire::describe_cluster::request& request) {
+wire::describe_cluster::response handle_describe_cluster(topic_services& node, request_context& /*context*/,
+                                                         const wire::describe_cluster::request& request) {
     if (const endpoint_kind kind{request.endpoint_type}; kind != endpoint_kind::brokers) {
-        return {.error_code = kind == endpoint_kind::controllers ? error_code::mismatched_endpoint_type : error_code::unsupported_endpoint_type,
+        return {.error_code = kind == endpoint_kind::controllers ? error_code::mismatched_endpoint_type
+                                                                 : error_code::unsupported_endpoint_type,
                 .error_message = "This is a broker's endpoint. Use --bootstrap-server."};
     }
     const cluster_image& image = node.cluster.image();
-    wire::describe_cluster::response reply{.cluster_id = image.cluster_id, .controller_id = image.controller_id};
+    wire::describe_cluster::response reply{.cluster_id = image.cluster_id,
+                                           .controller_id = image.controller_id};
     for (const auto& [id, each] : image.brokers) {
         reply.brokers.push_back({id, each.advertised.host, each.advertised.port, each.rack});
     }

@@ -1,10 +1,12 @@
-#include "broker/handlers/topic_services.hpp"
 #include "kafka/wire/describe_log_dirs.hpp"
+
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
 
-task<wire::describe_log_dirs::response> handle_describe_log_dirs(topic_services& node, request_context& /*context*/, const wire::describe_log_dirs::request& request) {
+task<wire::describe_log_dirs::response> handle_describe_log_dirs(
+    topic_services& node, request_context& /*context*/, const wire::describe_log_dirs::request& request) {
     std::map<std::string_view, std::set<std::int32_t>> asked;
     if (request.topics) {
         for (const auto& topic : *request.topics) {
@@ -17,7 +19,8 @@ task<wire::describe_log_dirs::response> handle_describe_log_dirs(topic_services&
         wire::describe_log_dirs::response_topic described{name};
         for (std::int32_t index = 0; index < std::ssize(topic.partitions); ++index) {
             if (!request.topics || asked[name].contains(index)) {
-                described.partitions.push_back({index, static_cast<std::int64_t>(topic.partitions[index]->log()->size_bytes())});
+                described.partitions.push_back(
+                    {index, static_cast<std::int64_t>(topic.partitions[index]->log()->size_bytes())});
             }
         }
         if (!described.partitions.empty()) {
@@ -25,7 +28,8 @@ task<wire::describe_log_dirs::response> handle_describe_log_dirs(topic_services&
         }
     }
 
-    const result<disk_space> space = co_await run_blocking(node.env.loop, [&files = node.env.files, path = directory.log_dir] { return files.space(path); });
+    const result<disk_space> space = co_await run_blocking(
+        node.env.loop, [&files = node.env.files, path = directory.log_dir] { return files.space(path); });
     if (space) {
         directory.total_bytes = static_cast<std::int64_t>(space->total_bytes);
         directory.usable_bytes = static_cast<std::int64_t>(space->free_bytes);

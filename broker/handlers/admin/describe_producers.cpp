@@ -1,24 +1,28 @@
+#include "kafka/wire/describe_producers.hpp"
+
 #include "broker/handlers/topic_services.hpp"
 #include "broker/metadata/metadata_rules.hpp"
-#include "kafka/wire/describe_producers.hpp"
 
 namespace ferry::broker {
 namespace {
 
-outcome<> list_producers(const topic_services& node, const std::string& topic, wire::describe_producers::response_partition& reply) {
+outcome<> list_producers(const topic_services& node, const std::string& topic,
+                         wire::describe_producers::response_partition& reply) {
     TRY(check_topic_name(topic));
     TRY_ASSIGN(const auto replica, node.partitions.find(topic, reply.partition_index));
     for (const auto& [id, state] : replica->producers().all()) {
         if (state.batches.empty() && state.last_timestamp == kafka::no_timestamp) {
             continue;  // All that it sent was refused.
         }
-        reply.active_producers.push_back({id, state.epoch, state.batches.empty() ? -1 : state.batches.back().last_sequence,
-                                          state.last_timestamp, state.coordinator_epoch, state.transaction_start.value_or(-1)});
+        reply.active_producers.push_back(
+            {id, state.epoch, state.batches.empty() ? -1 : state.batches.back().last_sequence,
+             state.last_timestamp, state.coordinator_epoch, state.transaction_start.value_or(-1)});
     }
     return {};
 }
 
-wire::describe_producers::response handle_describe_producers(topic_services& node, request_context& /*context*/, const wire::describe_producers::request& request) {
+wire::describe_producers::response handle_describe_producers(
+    topic_services& node, request_context& /*context*/, const wire::describe_producers::request& request) {
     std::map<std::string_view, std::set<std::int32_t>> answered_already;
     wire::describe_producers::response reply;
     for (const auto& topic : request.topics) {

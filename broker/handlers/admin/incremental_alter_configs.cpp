@@ -1,11 +1,14 @@
-#include "broker/handlers/topic_services.hpp"
-#include "broker/handlers/admin/config_alteration.hpp"
 #include "kafka/wire/incremental_alter_configs.hpp"
+
+#include "broker/handlers/admin/config_alteration.hpp"
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
 
-task<wire::incremental_alter_configs::response> handle_incremental_alter_configs(topic_services& node, request_context& /*context*/, const wire::incremental_alter_configs::request& request) {
+task<wire::incremental_alter_configs::response> handle_incremental_alter_configs(
+    topic_services& node, request_context& /*context*/,
+    const wire::incremental_alter_configs::request& request) {
     return alter_each_resource(node.cluster, request);
 }
 

@@ -1,6 +1,7 @@
-#include "broker/handlers/topic_services.hpp"
-#include "broker/handlers/distinct.hpp"
 #include "kafka/wire/list_config_resources.hpp"
+
+#include "broker/handlers/distinct.hpp"
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -33,12 +34,14 @@ std::optional<std::vector<std::string>> resources_of_type(const cluster_image& i
     return type == broker_logger_type || type == client_metrics_type ? std::optional{names} : std::nullopt;
 }
 
-wire::list_config_resources::response handle_list_config_resources(topic_services& node, request_context& context, const wire::list_config_resources::request& request) {
+wire::list_config_resources::response handle_list_config_resources(
+    topic_services& node, request_context& context, const wire::list_config_resources::request& request) {
     std::vector<std::int8_t> types = distinct(request.resource_types);
     if (context.version() == 0) {
         types = {client_metrics_type};
     } else if (types.empty()) {
-        types = {std::to_underlying(resource_kind::group), std::to_underlying(resource_kind::broker), std::to_underlying(resource_kind::topic)};
+        types = {std::to_underlying(resource_kind::group), std::to_underlying(resource_kind::broker),
+                 std::to_underlying(resource_kind::topic)};
     }
 
     wire::list_config_resources::response reply;

@@ -1,11 +1,14 @@
-#include "broker/handlers/topic_services.hpp"
 #include "kafka/wire/list_partition_reassignments.hpp"
+
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
 
 // On one node no replica ever moves. kafka-topics --describe asks all the same.
-wire::list_partition_reassignments::response handle_list_partition_reassignments(topic_services& /*node*/, request_context& /*context*/, const wire::list_partition_reassignments::request& /*request*/) {
+wire::list_partition_reassignments::response handle_list_partition_reassignments(
+    topic_services& /*node*/, request_context& /*context*/,
+    const wire::list_partition_reassignments::request& /*request*/) {
     return {};
 }
 

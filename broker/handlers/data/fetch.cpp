@@ -1,5 +1,6 @@
-#include "broker/handlers/topic_services.hpp"
 #include "broker/partitions/fetch.hpp"
+
+#include "broker/handlers/topic_services.hpp"
 #include "kafka/wire/fetch.hpp"
 
 namespace ferry::broker {
@@ -9,8 +10,11 @@ session_request to_session_request(const wire::fetch::request& request, bool by_
     session_request asked{request.session_id, request.session_epoch, by_topic_id};
     for (const auto& topic : request.topics) {
         for (const auto& each : topic.partitions) {
-            asked.changed.push_back({{topic.topic, topic.topic_id, each.partition}, each.fetch_offset,
-                                     each.partition_max_bytes, each.current_leader_epoch, each.last_fetched_epoch});
+            asked.changed.push_back({{topic.topic, topic.topic_id, each.partition},
+                                     each.fetch_offset,
+                                     each.partition_max_bytes,
+                                     each.current_leader_epoch,
+                                     each.last_fetched_epoch});
         }
     }
     for (const auto& topic : request.forgotten_topics_data) {
@@ -24,11 +28,14 @@ session_request to_session_request(const wire::fetch::request& request, bool by_
 // Each partition gets a copy of its topic's name, which a short request could otherwise multiply.
 bool names_impossible_topic(const wire::fetch::request& request) {
     const auto too_long = [](const auto& topic) { return topic.topic.size() > topic_name_bytes_max; };
-    return std::ranges::any_of(request.topics, too_long) || std::ranges::any_of(request.forgotten_topics_data, too_long);
+    return std::ranges::any_of(request.topics, too_long) ||
+           std::ranges::any_of(request.forgotten_topics_data, too_long);
 }
 
-fetch_terms terms_of(const topic_services& node, const request_context& context, const wire::fetch::request& request) {
-    const auto bytes_max = std::clamp<std::int64_t>(request.max_bytes, 0, node.configs.number("fetch.max.bytes"));
+fetch_terms terms_of(const topic_services& node, const request_context& context,
+                     const wire::fetch::request& request) {
+    const auto bytes_max =
+        std::clamp<std::int64_t>(request.max_bytes, 0, node.configs.number("fetch.max.bytes"));
     return {.level = request.isolation_level == 0 ? isolation::read_uncommitted : isolation::read_committed,
             .by_topic_id = context.version() >= 13,
             .bytes_min = static_cast<std::size_t>(std::clamp<std::int64_t>(request.min_bytes, 0, bytes_max)),
@@ -37,7 +44,8 @@ fetch_terms terms_of(const topic_services& node, const request_context& context,
 }
 
 // Old clients lack some codes, and zstd.
-void adapt_to_version(const topic_services& node, const fetch_key& key, std::int16_t version, fetched_partition& answer) {
+void adapt_to_version(const topic_services& node, const fetch_key& key, std::int16_t version,
+                      fetched_partition& answer) {
     if (version < 6 && answer.code == error_code::kafka_storage_error) {
         answer.code = error_code::not_leader_or_follower;
     }
@@ -49,7 +57,8 @@ void adapt_to_version(const topic_services& node, const fetch_key& key, std::int
     }
 }
 
-wire::fetch::response_partition to_reply_partition(std::int32_t index, fetched_partition answer, isolation level) {
+wire::fetch::response_partition to_reply_partition(std::int32_t index, fetched_partition answer,
+                                                   isolation level) {
     wire::fetch::response_partition reply{.partition_index = index,
                                           .error_code = answer.code,
                                           .high_watermark = answer.offsets.high_watermark,
@@ -68,17 +77,20 @@ wire::fetch::response_partition to_reply_partition(std::int32_t index, fetched_p
     return reply;
 }
 
-task<wire::fetch::response> handle_fetch(topic_services& node, request_context& context, const wire::fetch::request& request) {
+task<wire::fetch::response> handle_fetch(topic_services& node, request_context& context,
+                                         const wire::fetch::request& request) {
     if (names_impossible_topic(request)) {
         context.close_connection("it fetches from a topic whose name is too long to exist");
         co_return {};
     }
     const fetch_terms terms = terms_of(node, context, request);
-    const auto begun = node.sessions.begin(to_session_request(request, terms.by_topic_id), node.env.loop.now());
+    const auto begun =
+        node.sessions.begin(to_session_request(request, terms.by_topic_id), node.env.loop.now());
     if (!begun) {
         co_return {.error_code = begun.error().code};
     }
-    std::vector<fetched_partition> answers = co_await fetch(node.env.loop, node.partitions, begun->positions, terms);
+    std::vector<fetched_partition> answers =
+        co_await fetch(node.env.loop, node.partitions, begun->positions, terms);
     const std::vector<bool> needed = node.sessions.finish(*begun, answers);
 
     wire::fetch::response reply{.session_id = begun->id};
@@ -87,11 +99,13 @@ task<wire::fetch::response> handle_fetch(topic_services& node, request_context& 
         if (!needed[i]) {
             continue;
         }
-        if (reply.responses.empty() || reply.responses.back().topic != key.topic || reply.responses.back().topic_id != key.topic_id) {
+        if (reply.responses.empty() || reply.responses.back().topic != key.topic ||
+            reply.responses.back().topic_id != key.topic_id) {
             reply.responses.push_back({key.topic, key.topic_id});
         }
         adapt_to_version(node, key, context.version(), answers[i]);
-        reply.responses.back().partitions.push_back(to_reply_partition(key.index, std::move(answers[i]), terms.level));
+        reply.responses.back().partitions.push_back(
+            to_reply_partition(key.index, std::move(answers[i]), terms.level));
     }
     co_return reply;
 }

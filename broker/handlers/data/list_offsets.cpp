@@ -1,6 +1,7 @@
-#include "broker/handlers/topic_services.hpp"
-#include "broker/handlers/repeats.hpp"
 #include "kafka/wire/list_offsets.hpp"
+
+#include "broker/handlers/repeats.hpp"
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -28,16 +29,18 @@ std::int16_t first_version_with(special_time asked) {
 }
 
 task<outcome<timed_offset>> look_up_offset(topic_services& node, const std::string& topic,
-                                           const wire::list_offsets::request_partition& asked, isolation level,
-                                           std::int16_t version) {
+                                           const wire::list_offsets::request_partition& asked,
+                                           isolation level, std::int16_t version) {
     const special_time special{asked.timestamp};
     if (asked.timestamp < 0 && version < first_version_with(special)) {
         co_return refuse(error_code::unsupported_version);
     }
-    CO_TRY_ASSIGN(const auto replica, node.partitions.find(topic, asked.partition_index, asked.current_leader_epoch));
+    CO_TRY_ASSIGN(const auto replica,
+                  node.partitions.find(topic, asked.partition_index, asked.current_leader_epoch));
     const std::int64_t end = replica->readable_end(level);
     switch (special) {
-        case special_time::latest: co_return timed_offset{.offset = end, .leader_epoch = replica->leader_epoch()};
+        case special_time::latest:
+            co_return timed_offset{.offset = end, .leader_epoch = replica->leader_epoch()};
         case special_time::earliest:
         case special_time::earliest_local:
             co_return timed_offset{.offset = replica->start_offset(),
@@ -49,7 +52,8 @@ task<outcome<timed_offset>> look_up_offset(topic_services& node, const std::stri
 
     const auto timestamp = asked.timestamp >= 0 ? std::optional{asked.timestamp} : std::nullopt;
     const auto found = co_await run_blocking(
-        node.env.loop, [log = replica->log(), timestamp, bytes_max = node.configs.number("max.decompressed.bytes")] {
+        node.env.loop,
+        [log = replica->log(), timestamp, bytes_max = node.configs.number("max.decompressed.bytes")] {
             return log->find_by_time(timestamp, bytes_max);
         });
     CO_TRY(replica->check_serving());
@@ -59,19 +63,23 @@ task<outcome<timed_offset>> look_up_offset(topic_services& node, const std::stri
     co_return *found && (*found)->offset < end ? **found : timed_offset{};
 }
 
-task<wire::list_offsets::response> handle_list_offsets(topic_services& node, request_context& context, const wire::list_offsets::request& request) {
-    const isolation level = request.isolation_level == 0 ? isolation::read_uncommitted : isolation::read_committed;
+task<wire::list_offsets::response> handle_list_offsets(topic_services& node, request_context& context,
+                                                       const wire::list_offsets::request& request) {
+    const isolation level =
+        request.isolation_level == 0 ? isolation::read_uncommitted : isolation::read_committed;
     wire::list_offsets::response reply;
     for (const auto& topic : request.topics) {
         auto& answered = reply.topics.emplace_back(topic.name);
-        const auto repeated = repeated_keys(topic.partitions, &wire::list_offsets::request_partition::partition_index);
+        const auto repeated =
+            repeated_keys(topic.partitions, &wire::list_offsets::request_partition::partition_index);
         for (const auto& asked : topic.partitions) {
             outcome<timed_offset> found = refuse(error_code::invalid_request);
             if (!repeated.contains(asked.partition_index)) {
                 found = co_await look_up_offset(node, topic.name, asked, level, context.version());
             }
             const timed_offset place = found.value_or(timed_offset{});
-            answered.partitions.push_back({asked.partition_index, code_of(found), place.timestamp, place.offset, place.leader_epoch});
+            answered.partitions.push_back(
+                {asked.partition_index, code_of(found), place.timestamp, place.offset, place.leader_epoch});
         }
     }
     co_return reply;

@@ -1,6 +1,7 @@
-#include "broker/handlers/topic_services.hpp"
-#include "base/async/combinators.hpp"
 #include "kafka/wire/produce.hpp"
+
+#include "base/async/combinators.hpp"
+#include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -76,7 +77,8 @@ public:
             auto& reply = *write.reply;
             put_outcome(reply, written);
             if (reply.error_code == error_code::kafka_storage_error && version_ < 4) {
-                reply.error_code = error_code::not_leader_or_follower;  // The nearest that such a client retries.
+                reply.error_code =
+                    error_code::not_leader_or_follower;  // The nearest that such a client retries.
             }
             reply.base_offset = written.value_or(-1);
             if (write.replica) {
@@ -111,11 +113,13 @@ private:
             return refuse(error_code::invalid_required_acks);
         }
         if (is_internal_topic(replica->topic().name)) {
-            return refuse(error_code::invalid_topic_exception, "Only the broker writes to {}.", replica->topic().name);
+            return refuse(error_code::invalid_topic_exception, "Only the broker writes to {}.",
+                          replica->topic().name);
         }
         write.replica = std::move(replica);
 
-        const kafka::batch_header header = kafka::read_batch_header(data.records.view()).value_or(kafka::batch_header{});
+        const kafka::batch_header header =
+            kafka::read_batch_header(data.records.view()).value_or(kafka::batch_header{});
         if (header.codec == kafka::compression::zstd && version_ < 7) {
             return refuse(error_code::unsupported_compression_type, "zstd needs Produce version 7.");
         }
@@ -139,7 +143,8 @@ private:
     static bool needs_admission(const partition_write& write) {
         const kafka::producer_stamp& producer = write.batch.header.producer;
         const producer_table& known = write.replica->producers();
-        return producer.transactional && known.check_epoch(producer) && !known.in_transaction(producer.id, producer.epoch);
+        return producer.transactional && known.check_epoch(producer) &&
+               !known.in_transaction(producer.id, producer.epoch);
     }
 
     task<> admit_and_append(partition_write& write) {
@@ -151,8 +156,9 @@ private:
         // If a marker arrives meanwhile, the answer may be about the transaction that it ended.
         for (std::int64_t markers = -1; markers != markers_seen() && needs_admission(write);) {
             markers = markers_seen();
-            const error_code code = co_await node_.transactions.admit(
-                {*request_.transactional_id, producer.id, producer.epoch, write.replica->name(), version_ >= 12});
+            const error_code code =
+                co_await node_.transactions.admit({*request_.transactional_id, producer.id, producer.epoch,
+                                                   write.replica->name(), version_ >= 12});
             if (code != error_code::none) {
                 write.ticket = std::unexpected(translate_admission(code, version_));
                 if (kafka::is_retriable(write.ticket.error().code)) {
@@ -179,7 +185,8 @@ private:
     std::vector<partition_write> writes_;
 };
 
-task<wire::produce::response> handle_produce(topic_services& node, request_context& context, const wire::produce::request& request) {
+task<wire::produce::response> handle_produce(topic_services& node, request_context& context,
+                                             const wire::produce::request& request) {
     produce_operation operation{node, context.version(), request};
     co_await operation.place_batches();
     context.let_next_request_start();
@@ -192,7 +199,8 @@ task<wire::produce::response> handle_produce(topic_services& node, request_conte
         count_errors(reply, context.version(), errors);
         if (!errors.empty()) {
             // It is the only way to make the client look at the metadata again.
-            context.close_connection(fmt::format("a write with acks=0 failed: {}", kafka::name_of(errors.begin()->first)));
+            context.close_connection(
+                fmt::format("a write with acks=0 failed: {}", kafka::name_of(errors.begin()->first)));
         }
     }
     co_return reply;

@@ -14,7 +14,8 @@ struct compacted_bench : log_bench {
 
     result<bool> clean() {
         const log_summary state = stored->summary();
-        return log_cleaner::clean(*stored, {config, state.producers.first_open_offset().value_or(state.end_offset), now_ms});
+        return log_cleaner::clean(
+            *stored, {config, state.producers.first_open_offset().value_or(state.end_offset), now_ms});
     }
 
     texts cleaned() {
@@ -30,7 +31,8 @@ TEST_F(compacted_log, the_last_value_of_each_key_stays_at_its_offset_in_its_code
     add({"a=2"});
     add({"c=2", "a=3"});
     EXPECT_THAT(cleaned(), ElementsAre("1:b=1", "4:c=2", "5:a=3"));
-    EXPECT_EQ(kafka::read_batch_header(as_bytes(disk.contents(first_segment)))->codec, kafka::compression::lz4);
+    EXPECT_EQ(kafka::read_batch_header(as_bytes(disk.contents(first_segment)))->codec,
+              kafka::compression::lz4);
     EXPECT_EQ(stored->read({3, end(), 1, true})->next_offset, 6);
 }
 

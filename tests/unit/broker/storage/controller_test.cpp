@@ -5,7 +5,9 @@ namespace {
 
 struct metadata : testing::Test, storage_bench {
     const cluster_image& image() { return node->cluster.image(); }
-    log_config config_of(const std::string& topic) { return node->partitions.find(topic, 0).value()->topic().config; }
+    log_config config_of(const std::string& topic) {
+        return node->partitions.find(topic, 0).value()->topic().config;
+    }
 };
 
 TEST_F(metadata, every_kind_of_change_is_replayed_after_a_power_cut) {
@@ -26,7 +28,9 @@ TEST_F(metadata, every_kind_of_change_is_replayed_after_a_power_cut) {
 }
 
 TEST_F(metadata, stored_records_keep_their_bytes) {
-    const auto bytes = [](metadata_record record) { return std::string{as_text(encode_record(std::move(record)).view())}; };
+    const auto bytes = [](metadata_record record) {
+        return std::string{as_text(encode_record(std::move(record)).view())};
+    };
     using namespace std::string_literals;
     EXPECT_EQ(bytes(node_started{1}), "\0\0\0\0\1"s);
     EXPECT_EQ(bytes(topic_added{"t", {{9}}}), "\1\2t\x09"s + std::string(15, '\0'));
@@ -74,7 +78,8 @@ TEST_F(metadata, the_nearest_setting_wins_and_takes_effect_at_once) {
     EXPECT_EQ(retention_after({resource_kind::broker, "0"}, {"log.retention.ms", set, "3"}), 3);
     EXPECT_EQ(retention_after({resource_kind::broker, ""}, {"log.retention.ms", set, "2"}), 3);
     EXPECT_EQ(retention_after({resource_kind::topic, "t"}, {"retention.ms", set, "4"}), 4);
-    EXPECT_EQ(retention_after({resource_kind::broker, "0"}, {"log.retention.ms", config_operation::remove}), 4);
+    EXPECT_EQ(retention_after({resource_kind::broker, "0"}, {"log.retention.ms", config_operation::remove}),
+              4);
     EXPECT_EQ(retention_after({resource_kind::topic, "t"}, {"retention.ms", config_operation::remove}), 2);
     EXPECT_EQ(alter({resource_kind::broker, ""}, {"max.connections", set, "1"}), error_code::invalid_request);
 }
@@ -85,14 +90,16 @@ TEST_F(metadata, a_list_is_edited_from_its_default) {
     EXPECT_TRUE(config_of("t").compact && config_of("t").delete_old);
     alter({resource_kind::topic, "t"}, {"cleanup.policy", config_operation::subtract, "delete"});
     EXPECT_FALSE(config_of("t").delete_old);
-    EXPECT_EQ(alter({resource_kind::topic, "t"}, {"retention.ms", config_operation::append, "1"}), error_code::invalid_config);
+    EXPECT_EQ(alter({resource_kind::topic, "t"}, {"retention.ms", config_operation::append, "1"}),
+              error_code::invalid_config);
 }
 
 TEST(config_catalog, every_config_is_found_and_its_default_is_valid) {
     for (const resource_kind kind : {resource_kind::topic, resource_kind::broker, resource_kind::group}) {
         for (const config_definition& config : config_definitions(kind)) {
             EXPECT_EQ(find_config(kind, config.name), &config) << config.name;
-            EXPECT_EQ(code_of(check_config(kind, config.name, config.default_value)), error_code::none) << config.name;
+            EXPECT_EQ(code_of(check_config(kind, config.name, config.default_value)), error_code::none)
+                << config.name;
         }
     }
 }

@@ -34,7 +34,9 @@ struct log_bench {
         return stored->append(std::array{batch}, config, sync, now_ms).outcome;
     }
 
-    void add(const texts& records, const batch_shape& shape = {}) { append(batch_of(records, shape)).value(); }
+    void add(const texts& records, const batch_shape& shape = {}) {
+        append(batch_of(records, shape)).value();
+    }
 
     void end_transaction(std::int64_t producer_id, kafka::control_type type) {
         append(to_stored_batch(kafka::build_marker_batch(marker_for(producer_id, type)))).value();
@@ -70,7 +72,8 @@ struct log_bench {
 
     test::memory_disk disk;
     std::shared_ptr<file_cache> cache = std::make_shared<file_cache>(disk, 8);
-    std::shared_ptr<segment_log> stored = std::make_shared<segment_log>(cache, "/data/orders-0", kafka::uuid{{7}});
+    std::shared_ptr<segment_log> stored =
+        std::make_shared<segment_log>(cache, "/data/orders-0", kafka::uuid{{7}});
     log_config config{.index_interval_bytes = 250};
     std::int64_t now_ms = 5000;
     std::int32_t epoch = 0;

@@ -36,7 +36,9 @@ TEST_F(recovery, damage_at_any_byte_of_a_middle_batch_is_reported_and_not_cut) {
         std::string damaged = sound;
         damaged[at] ^= 0x55;
         disk.contents(first_segment) = damaged;
-        ASSERT_THAT(reopen(), fails_with(error_kind::malformed, "00000000000000000000.log is damaged at byte")) << at;
+        ASSERT_THAT(reopen(),
+                    fails_with(error_kind::malformed, "00000000000000000000.log is damaged at byte"))
+            << at;
         ASSERT_EQ(disk.contents(first_segment), damaged);
     }
     EXPECT_THAT(append(batch_of({"x=1"})), fails_with(error_kind::malformed, "damaged"));
@@ -156,16 +158,20 @@ TEST(directories, one_is_refused_to_a_second_broker_another_node_and_an_older_fo
     test::memory_disk disk;
     {
         const auto first = data_directory::open(disk, "/data", {"one", 3});
-        EXPECT_THAT(data_directory::open(disk, "/data", {"two", 3}), fails_with(error_kind::in_use, "another broker"));
+        EXPECT_THAT(data_directory::open(disk, "/data", {"two", 3}),
+                    fails_with(error_kind::in_use, "another broker"));
     }
     disk.cut_power();
     EXPECT_EQ(data_directory::open(disk, "/data", {"two", 3}).value()->identity().cluster_id, "one");
-    EXPECT_THAT(data_directory::open(disk, "/data", {"two", 4}), fails_with(error_kind::invalid, "--node-id 3"));
+    EXPECT_THAT(data_directory::open(disk, "/data", {"two", 4}),
+                fails_with(error_kind::invalid, "--node-id 3"));
 
     disk.contents("/data/meta.properties") = "ferry.format=2\ncluster.id=one\nnode.id=3\n";
-    EXPECT_THAT(data_directory::open(disk, "/data", {"two", 3}), fails_with(error_kind::unsupported, "newer ferry"));
+    EXPECT_THAT(data_directory::open(disk, "/data", {"two", 3}),
+                fails_with(error_kind::unsupported, "newer ferry"));
     disk.contents("/data/meta.properties") = "version=1\ncluster.id=one\nnode.id=3\n";
-    EXPECT_THAT(data_directory::open(disk, "/data", {"two", 3}), fails_with(error_kind::invalid, "Apache Kafka's"));
+    EXPECT_THAT(data_directory::open(disk, "/data", {"two", 3}),
+                fails_with(error_kind::invalid, "Apache Kafka's"));
 }
 
 }  // namespace

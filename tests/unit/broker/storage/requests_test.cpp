@@ -33,10 +33,12 @@ TEST_F(validation, a_header_that_lies_is_refused) {
     using header = kafka::batch_header;
     EXPECT_EQ(code_with([](header& each) { each.base_offset = 1; }), error_code::invalid_record);
     EXPECT_EQ(code_with([](header& each) { each.last_offset_delta = 2; }), error_code::invalid_record);
-    EXPECT_EQ(code_with([](header& each) { each.record_count = ++each.last_offset_delta + 1; }), error_code::invalid_record);
+    EXPECT_EQ(code_with([](header& each) { each.record_count = ++each.last_offset_delta + 1; }),
+              error_code::invalid_record);
     EXPECT_EQ(code_with([](header& each) { each.control = true; }), error_code::invalid_record);
     EXPECT_EQ(code_with([](header& each) { each.producer.id = 1; }), error_code::invalid_record);
-    EXPECT_EQ(code_with([](header& each) { each.codec = kafka::compression::gzip; }), error_code::invalid_record);
+    EXPECT_EQ(code_with([](header& each) { each.codec = kafka::compression::gzip; }),
+              error_code::invalid_record);
 
     const stored_batch flipped = batch_of({"a=1"});
     flipped.bytes.writable().back() ^= 1;
@@ -69,7 +71,9 @@ TEST_F(validation, a_topic_s_codec_replaces_the_producer_s) {
 }
 
 TEST_F(validation, size_is_limited_as_sent_as_stored_and_as_decompressed) {
-    const auto packed = [](std::size_t bytes) { return batch_of({"k=" + std::string(bytes, 'x')}, {.codec = kafka::compression::zstd}); };
+    const auto packed = [](std::size_t bytes) {
+        return batch_of({"k=" + std::string(bytes, 'x')}, {.codec = kafka::compression::zstd});
+    };
     EXPECT_EQ(code_of(validate(packed(11 * kib))), error_code::message_too_large);
     config.batch_bytes_max = packed(9 * kib).header.size;
     EXPECT_EQ(code_of(validate(packed(9 * kib))), error_code::none);
@@ -83,7 +87,8 @@ TEST_F(validation, the_records_at_fault_are_named) {
     EXPECT_EQ(code_of(validate(batch_of({"a=1", "=2"}))), error_code::invalid_record);
     EXPECT_EQ(faults.at(0).index, 1);
     config.timestamp_after_max_ms = 10;
-    EXPECT_EQ(code_of(validate(batch_of({"a=1", "b=1", "c=1"}, {.timestamp = 5009}))), error_code::invalid_timestamp);
+    EXPECT_EQ(code_of(validate(batch_of({"a=1", "b=1", "c=1"}, {.timestamp = 5009}))),
+              error_code::invalid_timestamp);
     EXPECT_EQ(faults.at(0).index, 2);
 }
 
@@ -105,7 +110,8 @@ TEST_F(sessions, a_reply_holds_only_news_and_who_gave_records_goes_last) {
     answers[2].offsets.high_watermark = 5;
     EXPECT_THAT(cache.finish(next, answers), ElementsAre(true, false, true));
 
-    const session_fetch last = cache.begin({.id = full.id, .epoch = 2, .forgotten = {at(1).key}}, now).value();
+    const session_fetch last =
+        cache.begin({.id = full.id, .epoch = 2, .forgotten = {at(1).key}}, now).value();
     ASSERT_EQ(last.positions.size(), 2);
     EXPECT_EQ(last.positions.back().key.index, 0);
 }

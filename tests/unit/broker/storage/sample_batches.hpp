@@ -56,13 +56,15 @@ inline texts records_in(byte_view bytes) {
         if (batch.record_count == 0) {
             found.push_back(fmt::format("{}:empty", batch.base_offset));
         } else if (batch.control) {
-            const bool commit = kafka::read_control_record(batch).value()->type == kafka::control_type::commit;
+            const bool commit =
+                kafka::read_control_record(batch).value()->type == kafka::control_type::commit;
             found.push_back(fmt::format("{}:{}", batch.base_offset, commit ? "commit" : "abort"));
         } else {
             reader.open(batch).value();
             for (kafka::record_view record; reader.next(record);) {
-                found.push_back(fmt::format("{}:{}{}{}", record.offset, as_text(record.key.value_or(byte_view{})),
-                                            record.value ? "=" : "", as_text(record.value.value_or(byte_view{}))));
+                found.push_back(
+                    fmt::format("{}:{}{}{}", record.offset, as_text(record.key.value_or(byte_view{})),
+                                record.value ? "=" : "", as_text(record.value.value_or(byte_view{}))));
             }
         }
     }

@@ -45,7 +45,8 @@ TEST_F(stored_log, a_read_gives_the_most_whole_batches_that_fit) {
 
 TEST_F(stored_log, a_read_from_inside_a_batch_gives_that_batch) {
     add({"a=1", "b=2", "c=3"});
-    EXPECT_THAT(records_in(stored->read({2, 3, mib})->batches.load()->view()), ElementsAre("0:a=1", "1:b=2", "2:c=3"));
+    EXPECT_THAT(records_in(stored->read({2, 3, mib})->batches.load()->view()),
+                ElementsAre("0:a=1", "1:b=2", "2:c=3"));
 }
 
 TEST_F(stored_log, a_search_by_time_takes_the_first_record_in_the_log_that_is_late_enough) {
@@ -73,7 +74,8 @@ TEST_F(stored_log, retention_by_size_never_goes_below_the_limit) {
     const std::int64_t start = stored->apply_retention(config, end(), now_ms).value();
 
     EXPECT_THAT(stored->size_bytes(), testing::AllOf(testing::Ge(2500), testing::Lt(2500 + 1024)));
-    EXPECT_THAT(stored->read({start - 1, 100, mib}), fails_with(error_kind::refused, "before the log's start"));
+    EXPECT_THAT(stored->read({start - 1, 100, mib}),
+                fails_with(error_kind::refused, "before the log's start"));
     EXPECT_THAT(read_all(), SizeIs(100 - start));
 }
 
