@@ -15,7 +15,7 @@ constexpr int fetch_channels_per_broker = 2;
 constexpr duration fetch_wait = 500ms;
 // An idle fetch holds its reservation for the whole wait, so it asks for little.
 constexpr std::size_t idle_reply_bytes = 256 * kib;
-constexpr std::size_t busy_reply_bytes_max = 4 * mib;
+constexpr std::size_t busy_reply_bytes_max = 2 * mib;
 // A broker cuts off each partition's last batch, and those bytes cross the network for nothing.
 constexpr std::size_t partition_bytes_min = 512 * kib;
 
@@ -225,7 +225,7 @@ std::size_t fetcher::deliver(const answer& heard, std::vector<question>& questio
             asked.served = partition.pipe.queue().fetch_position() != asked.offset;
         }
     }
-    share->resize(bytes + batches * batch_queue::overhead_per_batch);
+    share->fill(bytes + batches * batch_queue::overhead_per_batch);
     return bytes;
 }
 

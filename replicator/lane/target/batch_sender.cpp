@@ -56,7 +56,7 @@ task<result<>> batch_sender::run() {
             co_return fail(*failure_);
         }
         start_feeding();
-        if (feeding_.empty() && leaderless_.empty() && (!is_open() || added_.empty())) {
+        if (feeding_.empty() && leaderless_.empty() && (!is_open() || members_.empty())) {
             co_return {};
         }
         if (is_open() && (leaderless_.empty() || !feeding_.empty())) {

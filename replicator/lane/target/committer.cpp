@@ -122,7 +122,7 @@ task<result<>> committer::transact() {
     lane_.chain.apply(link);
     snapshot_next_ = false;
     conclude(link.entry, sender.members());
-    if (!sender.added().empty()) {
+    if (!sender.members().empty()) {
         const duration cost = lane_.loop().now() - commit_began;
         next_commit_ =
             lane_.loop().now() + std::max(lane_.flow.commit_interval,

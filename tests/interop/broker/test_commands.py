@@ -85,6 +85,7 @@ def test_a_broker_runs_from_a_file_and_shows_its_metrics(tmp_path, start_process
     assert process.stop() == 0
 
 
+@pytest.mark.xdist_group("demo")
 def test_the_demo_mirrors_its_traffic_avoids_a_busy_port_and_leaves_nothing(tmp_path, start_process):
     scratch = tmp_path / "scratch"
     scratch.mkdir()

@@ -1,0 +1,101 @@
+"""`ferry demo`'s topologies, as someone at a terminal uses them."""
+
+import json
+import os
+import re
+
+import pytest
+
+from harness.client import Client
+from harness.paths import ferry_binary
+from harness.process import Process, run
+from harness.records import keys, numbered
+from harness.waiting import wait_for
+
+
+class Demo(Process):
+    def __init__(self, folder, *arguments):
+        self.keyboard = folder / "keyboard"
+        os.mkfifo(self.keyboard)
+        command = [ferry_binary(), "demo", "--data", folder / "data", *arguments]
+        super().__init__(["sh", "-c", 'exec "$@" <> "$0"', self.keyboard, *command], folder / "demo.log")
+
+    def find(self, pattern):
+        return wait_for(lambda: re.search(pattern, self.log_text(), re.MULTILINE), pattern)[1]
+
+    def client(self, region):
+        return Client(self.find(rf"^  {region} +(127\S+)"))
+
+    def type(self, line):
+        self.keyboard.write_text(line + "\n")
+
+    def states(self):
+        server = self.find(r"status --server (\S+)")
+        status = run([ferry_binary(), "status", "--json", "--server", server], check=False)
+        return {flow["name"]: flow["state"] for flow in json.loads(status.stdout)["flows"]}
+
+
+@pytest.fixture
+def demo(tmp_path, stack, show_log):
+    def start(*arguments):
+        process = Demo(tmp_path, *arguments)
+        stack.callback(process.kill)
+        show_log(process)
+        process.start()
+        process.find("(Ctrl-C)")
+        return process
+
+    return start
+
+
+# Demos that start together would race for the usual ports.
+pytestmark = pytest.mark.xdist_group("demo")
+
+
+@pytest.mark.parametrize(
+    ("topology", "origin", "region", "copy"),
+    [
+        ("active-active", "west", "east", "west.mine"),
+        ("hub", "north", "hub", "north.mine"),
+        ("chain", "east", "west", "central.east.mine"),
+    ],
+)
+def test_each_topology_carries_a_users_records(demo, topology, origin, region, copy):
+    running = demo("--topology", topology, "--wan-delay", "40ms")
+
+    running.client(origin).produce("mine", numbered(3))
+
+    assert keys(running.client(region).read(copy, at_least=3)) == keys(numbered(3))
+
+
+def test_a_region_that_is_cut_off_stalls_only_its_own_flow_and_catches_up(demo):
+    running = demo("--topology", "hub")
+    wait_for(lambda: set(running.states().values()) == {"running"}, "every flow to run")
+
+    running.type("cut east")
+    wait_for(lambda: running.states()["east-to-hub"] == "stalled", "the flow from east to stall")
+    for region in "east", "west":
+        running.client(region).produce("mine", numbered(3))
+
+    assert len(running.client("hub").read("west.mine", at_least=3)) == 3
+    assert "east.mine" not in running.client("hub").topics()
+    running.type("restore east")
+    assert len(running.client("hub").read("east.mine", at_least=3)) == 3
+
+
+def test_a_production_file_is_rehearsed_without_its_clusters_or_secrets(demo, tmp_path):
+    sasl = {"mechanism": "plain", "username": "ferry", "password": "${env:NOT_SET_HERE}"}
+    clusters = {name: {"bootstrap": [f"{name}.invalid:9093"], "sasl": sasl} for name in ("paris", "oslo")}
+    flows = [{"from": "paris", "to": "oslo", "naming": "same", "replication_factor": 3}]
+    (tmp_path / "ferry.yaml").write_text(json.dumps({"clusters": clusters, "flows": flows}))
+
+    running = demo("--topology", tmp_path / "ferry.yaml")
+
+    assert running.client("oslo").read("orders", at_least=1)
+
+
+def test_an_unknown_topology_is_answered_with_the_known_ones():
+    refusal = run([ferry_binary(), "demo", "--topology", "star"], check=False)
+
+    assert refusal.returncode == 2
+    assert "active-active" in refusal.stderr
