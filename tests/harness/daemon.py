@@ -66,7 +66,7 @@ class Daemon(Process):
         try:
             return wait_for(lambda: pick(self.status()), what)
         except TimeoutError as timeout:
-            raise TimeoutError(f"{timeout}\nstatus: {self.status()}") from None
+            raise TimeoutError(f"{timeout}\nstatus: {self.status()!r:.6000}") from None
 
     def wait_for_state(self, state: str) -> Json:
         return self.wait_for_status(lambda flow: flow if flow["state"] == state else None, f"state {state}")

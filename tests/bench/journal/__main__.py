@@ -21,6 +21,7 @@ from harness.ferry_broker import FerryBroker
 from harness.mirror import Mirror
 from harness.paths import build_folder
 from harness.process import run
+from harness.waiting import wait_for
 
 COMMITS = 7 * 86_400
 PARTITIONS = 1000
@@ -34,7 +35,9 @@ def seconds_to_start(ferry: Daemon) -> float:
     began = time.monotonic()
     ferry.start_and_listen()
     end = COMMITS * RECORDS_PER_COMMIT
-    ferry.wait_for_status(lambda flow: any(each["position"] == end for each in flow["partitions"]), "the positions")
+    ferry.wait_for_status(
+        lambda flow: any(each["position"] == end for each in flow["partitions"]), "the positions"
+    )
     return time.monotonic() - began
 
 
@@ -52,20 +55,30 @@ def measure(target: Cluster, folder: Path, stack: ExitStack) -> list[tuple[str, 
     mirror = Mirror(source, target, "week", folder, stack, lambda _: None)
     mirror.create(PARTITIONS)
     ferry = mirror.start(lanes=1)
-    ferry.wait_for_state("running")
+    wait_for(lambda: ferry.get("/healthz")[0] == 200, "the target to create the partitions", seconds=900)
     ferry.tell("pause", mirror.name, "--yes")
     ferry.stop()
-    aging = run([build_folder() / "tests" / "age_journal", target.bootstrap, mirror.journal, str(COMMITS)], seconds=1800)
+    aging = run(
+        [build_folder() / "tests" / "age_journal", target.bootstrap, mirror.journal, str(COMMITS)],
+        seconds=1800,
+    )
 
     starts, translations, peaks = [], [], []
     offsets = random.Random(7)
     for _ in range(ROUNDS):
         starts.append(seconds_to_start(ferry))
-        translations += [seconds_to_translate(ferry, mirror, offsets.randrange(COMMITS * RECORDS_PER_COMMIT)) for _ in range(4)]
+        translations += [
+            seconds_to_translate(ferry, mirror, offsets.randrange(COMMITS * RECORDS_PER_COMMIT))
+            for _ in range(4)
+        ]
         peaks.append(ferry.peak_memory_bytes())
         ferry.stop()
     return [
-        ("Journal, with a batch header and a marker for each commit: MiB", (int(aging.stdout) + COMMITS * MARKER_BYTES) / MIB, None),
+        (
+            "Journal, with a batch header and a marker for each commit: MiB",
+            (int(aging.stdout) + COMMITS * MARKER_BYTES) / MIB,
+            None,
+        ),
         (f"Start until status has the positions, slowest of {ROUNDS}: s", max(starts), 2),
         ("Peak memory: MiB", max(peaks) / MIB, 128),
         ("`ferry translate` of a random offset, median: s", statistics.median(translations), None),
@@ -80,7 +93,11 @@ def main() -> int:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ferry-bench-")))
         west = folder / "west"
-        target = ApacheKafka(west, production=True) if kind == "apache" else FerryBroker(west, arguments=["--no-sync"])
+        target = (
+            ApacheKafka(west, production=True)
+            if kind == "apache"
+            else FerryBroker(west, arguments=["--no-sync"])
+        )
         rows = measure(stack.enter_context(target), folder, stack)
     print("| Figure | ferry | Aim |\n|---|---|---|")
     for label, value, aim in rows:
