@@ -11,7 +11,7 @@ result<bool> log_check::step() {
         return false;
     }
     const auto which = contents.segment_at(next_offset_);
-    const std::shared_ptr<segment> current = *which;
+    const std::shared_ptr<const segment> current = *which;  // A copy, since it outlives the lock.
     const std::int64_t segment_end = contents.end_of(which);
     std::uint64_t position = 0;
     if (next_offset_ > current->base_offset()) {

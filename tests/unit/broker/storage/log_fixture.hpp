@@ -64,6 +64,7 @@ struct log_bench {
     [[nodiscard]] std::vector<std::int64_t> aborted_starts(std::int64_t offset) const {
         std::vector<std::int64_t> starts;
         const read_result found = stored->read({offset, end(), mib, true, true}).value();
+        starts.reserve(found.aborted.size());
         for (const aborted_transaction& each : found.aborted) {
             starts.push_back(each.first_offset);
         }
