@@ -192,6 +192,9 @@ void supervisor::publish() {
         if (!next->left_out.contains(topic.source_name)) {
             next->topics.emplace(topic.source_name, topic);
         }
+        if (plan_ && topic.source_name == topic.target_name && is_two_way(topic.source_name)) {
+            next->two_way.insert(topic.source_name);
+        }
     }
     if (crew_ && *next == *plan_) {
         return;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "checkpoint/control_state.hpp"
@@ -16,7 +17,8 @@ struct lane_plan {
     std::string target_cluster_id;
     std::map<std::string, ready_topic> topics;  // By the source's name.
     std::map<std::string, std::string>
-        left_out;  // Topics that the settings select, and why they are not copied.
+        left_out;                   // Topics that the settings select, and why they are not copied.
+    std::set<std::string> two_way;  // Topics that the opposite flow writes under the same name.
     std::shared_ptr<bandwidth_meter> bandwidth;  // Null without a limit.
 
     friend bool operator==(const lane_plan&, const lane_plan&) = default;

@@ -158,13 +158,14 @@ task<> grpc_control_server::publish_health() {
         }
     };
     for (;;) {
-        bool all_ready = true;
-        for (const flow_status& flow : co_await flows_.statuses()) {
+        const std::vector<flow_status> statuses = co_await flows_.statuses();
+        bool all_ready = !statuses.empty();  // The server listens before the flows are started.
+        for (const flow_status& flow : statuses) {
             all_ready = all_ready && is_ready(flow.state);
             publish("flow/" + flow.name, is_ready(flow.state));
         }
         publish("", all_ready);
-        co_await loop_.sleep_for(1s);
+        co_await loop_.sleep_for(statuses.empty() ? 10ms : 1000ms);
     }
 }
 

@@ -180,14 +180,25 @@ private:
             "A copy that is cut there is noticed only while it is shorter than what was written.");
     }
 
+    [[nodiscard]] bool is_two_way(const evidence& found) const {
+        return lane_.plan->two_way.contains(found.partition->source.topic);
+    }
+
     task<> ask_open_transactions() {
         std::vector<kafka::topic_partition> names;
         for (const evidence& found : cases_) {
-            if (lane_.producer.transactional_id() && lane_.record_of(*found.partition) != nullptr) {
+            const bool is_known = lane_.record_of(*found.partition) != nullptr;
+            if (is_known ? lane_.producer.transactional_id().has_value() : is_two_way(found)) {
                 names.push_back(found.partition->target);
             }
         }
         const auto store = [this](evidence& found, const std::vector<kafka::active_producer>& producers) {
+            if (lane_.record_of(*found.partition) == nullptr) {
+                // A transactional id keeps its producer id when the journal is lost.
+                found.target.holds_only_its_own =
+                    std::ranges::count(producers, lane_.producer.id(), &kafka::active_producer::id) == 0;
+                return;
+            }
             for (const kafka::active_producer& producer : producers) {
                 if (!lane_.state().producer_ids().contains(producer.id)) {
                     found.target.has_foreign_producer = true;

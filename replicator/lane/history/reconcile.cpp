@@ -253,7 +253,7 @@ verdict adopt(const kafka::topic_partition& which, std::optional<checkpoint::sou
                  around};
     if (start) {
         first.check_retention(source);
-    } else {
+    } else if (!target.holds_only_its_own) {
         first.refuse_foreign_records(target);
     }
     return first.take();

@@ -36,6 +36,8 @@ struct target_facts {
     kafka::epoch_end checked_epoch_end;  // For the record's target_epoch.
     std::optional<target_cut> cut;
     bool has_foreign_producer = false;  // The log holds batches of a producer that is not this lane.
+    // The topic goes both ways under one name, so it has records of its own, and none is from this lane.
+    bool holds_only_its_own = false;
 };
 
 struct circumstances {

@@ -2,33 +2,14 @@
 
 import grpc
 import pytest
-from google.protobuf import message_factory
-from google.protobuf.descriptor_pool import DescriptorPool
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
-from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
-from harness.ports import address
+from harness.api import SERVICE, ReflectedApi
 from harness.waiting import DEADLINE_SECONDS, wait_for
 
-SERVICE = "ferry.v1.Replicator"
 
-
-class Api:
-    def __init__(self, daemon, stack):
-        options = [("grpc.enable_http_proxy", 0)]
-        self.channel = stack.enter_context(grpc.insecure_channel(address(daemon.control_port), options))
-        self.reflection = ProtoReflectionDescriptorDatabase(self.channel)
-        self.pool = DescriptorPool(self.reflection)
-
-    def call(self, name, service_name=SERVICE, /, **fields):
-        method = self.pool.FindServiceByName(service_name).methods_by_name[name]
-        request = message_factory.GetMessageClass(method.input_type)(**fields)
-        reply = self.channel.unary_unary(f"/{service_name}/{name}")(
-            request.SerializeToString(), DEADLINE_SECONDS
-        )
-        return message_factory.GetMessageClass(method.output_type).FromString(reply)
-
+class Api(ReflectedApi):
     def refusal(self, name, **fields):
         with pytest.raises(grpc.RpcError) as refused:
             self.call(name, **fields)

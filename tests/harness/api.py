@@ -1,0 +1,31 @@
+"""A daemon's gRPC API, called by a stock client that learns it through reflection."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import grpc
+from google.protobuf import message_factory
+from google.protobuf.descriptor_pool import DescriptorPool
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+
+from harness.daemon import Daemon
+from harness.ports import address
+from harness.waiting import DEADLINE_SECONDS
+
+SERVICE = "ferry.v1.Replicator"
+
+
+class ReflectedApi:
+    def __init__(self, daemon: Daemon, stack: ExitStack) -> None:
+        options = [("grpc.enable_http_proxy", 0)]
+        self.channel = stack.enter_context(grpc.insecure_channel(address(daemon.control_port), options))
+        self.reflection = ProtoReflectionDescriptorDatabase(self.channel)
+        self.pool = DescriptorPool(self.reflection)
+
+    def call(self, name: str, service_name: str = SERVICE, /, **fields: Any) -> Any:
+        method = self.pool.FindServiceByName(service_name).methods_by_name[name]
+        request = message_factory.GetMessageClass(method.input_type)(**fields)
+        reply = self.channel.unary_unary(f"/{service_name}/{name}")(
+            request.SerializeToString(), DEADLINE_SECONDS
+        )
+        return message_factory.GetMessageClass(method.output_type).FromString(reply)
