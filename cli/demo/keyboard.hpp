@@ -26,7 +26,7 @@ public:
         if (end == std::string::npos) {
             return std::nullopt;
         }
-        const std::string line = typed_.substr(0, end);
+        std::string line = typed_.substr(0, end);
         typed_.erase(0, end + 1);
         return line;
     }

@@ -146,7 +146,7 @@ std::optional<setback> partition_pipe::reject(const error& why) {
     if (failures_.size() < in_flight_) {
         return std::nullopt;
     }
-    const setback outcome = conclude_failure();
+    setback outcome = conclude_failure();
     failures_.clear();
     return outcome;
 }

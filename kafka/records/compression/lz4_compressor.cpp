@@ -118,7 +118,7 @@ private:
     // A block that would not shrink is stored as it is.
     std::uint8_t* pack_block(std::string_view block, std::uint8_t* to) {
         const int plain_size = static_cast<int>(block.size());
-        const int size = LZ4_compress_fast_extState(&state_, block.data(),
+        const int size = LZ4_compress_fast_extState(&state_, std::to_address(block.begin()),
                                                     reinterpret_cast<char*>(to + sizeof(std::uint32_t)),
                                                     plain_size, plain_size - 1, 1);
         if (size > 0) {

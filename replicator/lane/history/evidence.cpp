@@ -61,7 +61,7 @@ private:
     using timestamp_choice = std::function<std::optional<std::int64_t>(const evidence&)>;
 
     template <class Answer, class Store>
-    void file(const cluster_side& side, const by_partition<result<Answer>>& answers, Store store,
+    void file(const cluster_side& side, const by_partition<result<Answer>>& answers, const Store& store,
               std::string_view notice_if_withheld = {}) {
         for (evidence& found : cases_) {
             const auto answer = answers.find(found.partition->*side.name);
