@@ -14,6 +14,7 @@ void topic_services::add_handlers(handler_registry& handlers) {
     serve_create_topics(handlers, *this);
     serve_delete_records(handlers, *this);
     serve_delete_topics(handlers, *this);
+    serve_describe_acls(handlers, *this);
     serve_describe_cluster(handlers, *this);
     serve_describe_configs(handlers, *this);
     serve_describe_log_dirs(handlers, *this);

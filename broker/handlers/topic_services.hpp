@@ -47,6 +47,7 @@ void serve_create_partitions(handler_registry& handlers, topic_services& node);
 void serve_create_topics(handler_registry& handlers, topic_services& node);
 void serve_delete_records(handler_registry& handlers, topic_services& node);
 void serve_delete_topics(handler_registry& handlers, topic_services& node);
+void serve_describe_acls(handler_registry& handlers, topic_services& node);
 void serve_describe_cluster(handler_registry& handlers, topic_services& node);
 void serve_describe_configs(handler_registry& handlers, topic_services& node);
 void serve_describe_log_dirs(handler_registry& handlers, topic_services& node);

@@ -40,7 +40,7 @@ outcome<consumer_member> adopt_member(const classic_member& old, std::int32_t ep
                                 ? classic_assignment{}
                                 : read_consumer_protocol<classic_assignment>(old.assignment);
     // Kafka Streams, for one, sends its members more than partitions, which the broker cannot make up.
-    if (!subscription || !assignment || (assignment->user_data && !assignment->user_data->empty())) {
+    if (!subscription || !assignment || !assignment->user_data.empty()) {
         return refuse(
             error_code::group_id_not_found,
             "The group's members use an assignor of their own. Stop them all, then change protocol.");

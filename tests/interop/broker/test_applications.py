@@ -149,23 +149,27 @@ def test_mirror_maker_copies_records_and_offsets(start_broker, start_process, tm
         "west->east.emit.heartbeats.enabled": "false",  # It would start a second worker.
         "plugin.discovery": "service_load",
         "offset.lag.max": 0,
-        "offset.flush.interval.ms": 1000,
+        "west.offset.flush.interval.ms": 1000,
         "sync.group.offsets.enabled": "true",
         **{
             f"{job}.interval.seconds": 1
-            for job in ("emit.checkpoints", "sync.group.offsets", "refresh.groups")
+            for job in ("emit.checkpoints", "sync.group.offsets", "sync.topic.configs", "refresh.groups")
         },
         "replication.factor": 1,
         **{f"{topic}.topic.replication.factor": 1 for topic in ("heartbeats", "checkpoints", "offset-syncs")},
         **ONE_REPLICA,
     }
     write_properties(tmp_path / "mm2.properties", settings)
-    start_process("mm2", java_command("mirror-maker", tmp_path / "mm2.properties", version=MIRROR_MAKER))
+    mirror_maker = start_process(
+        "mm2", java_command("mirror-maker", tmp_path / "mm2.properties", version=MIRROR_MAKER)
+    )
 
     assert_same_records(
         west.client.read("east.orders", at_least=200, seconds=PATIENCE), east.client.read("orders")
     )
     assert west.client.configs("east.orders")["retention.ms"] == "123456789"
+    east.client.set_configs("orders", {"retention.ms": 987_654_321})
+    wait_for(lambda: west.client.configs("east.orders")["retention.ms"] == "987654321", "the changed config")
 
     def translated():
         (answer,) = results(
@@ -174,3 +178,4 @@ def test_mirror_maker_copies_records_and_offsets(start_broker, start_process, tm
         return [each.offset for each in answer.topic_partitions] == [100, 100]
 
     wait_for(translated, "the group's offsets on west", seconds=PATIENCE)
+    assert " ERROR " not in mirror_maker.log_text()

@@ -226,3 +226,10 @@ def test_cluster_and_log_dirs(both):
         for version in broker.versions("DescribeLogDirs"):
             broker.ask("DescribeLogDirs", version, topics=[{"topic": topic.name, "partitions": [0, 1, 2]}])
         broker.ask("DescribeLogDirs", topics=[])
+
+
+def test_there_is_no_authorizer(both):
+    anything = {"resource_type_filter": 1, "pattern_type_filter": 1, "operation": 1, "permission_type": 1}
+    for broker in both:
+        for version in broker.versions("DescribeAcls"):
+            broker.ask("DescribeAcls", version, **anything)

@@ -176,7 +176,9 @@ def test_a_running_group_changes_protocol(both):
         describe(broker)
         old.heartbeat()
         old.commit(topic, 1)
-        old.join().sync()
+        old.join()
+        with broker.known_difference("empty-user-data"):
+            old.sync()
         old.heartbeat()
         old.heartbeat(generation_id=1)
         old.commit(topic, 1, generation_id_or_member_epoch=9)

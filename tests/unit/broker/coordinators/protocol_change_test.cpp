@@ -106,7 +106,7 @@ TEST_F(protocol_change, a_classic_member_that_does_not_join_again_is_removed) {
 }
 
 TEST_F(protocol_change, members_with_an_assignor_of_their_own_are_left_alone) {
-    join_and_sync({.user_data = std::vector<std::int8_t>{1}});
+    join_and_sync({.user_data = shared_bytes::copy_of("tasks")});
     EXPECT_EQ(new_heartbeat(), error_code::group_id_not_found);
     EXPECT_EQ(old_heartbeat(), error_code::none);
 }
