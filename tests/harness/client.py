@@ -135,11 +135,14 @@ class Client:
 
     def _offsets(self, topic: str, which: Any) -> list[int]:
         wanted = {TopicPartition(topic, number): which for number in sorted(self.partitions(topic))}
-        if not wanted:
-            return []
-        found = self.admin.list_offsets(wanted, isolation_level=IsolationLevel.READ_UNCOMMITTED)
-        by_number = {key.partition: future.result(DEADLINE_SECONDS).offset for key, future in found.items()}
-        return [by_number[number] for number in sorted(by_number)]
+
+        def ask() -> list[int]:
+            found = self.admin.list_offsets(wanted, isolation_level=IsolationLevel.READ_UNCOMMITTED)
+            by_number = {key.partition: each.result(DEADLINE_SECONDS).offset for key, each in found.items()}
+            return [by_number[number] for number in sorted(by_number)]
+
+        # A broker that has just started is named as a leader before it is one.
+        return wait_for(ask, f"the leaders of {topic}", retrying=(KafkaException,)) if wanted else []
 
     def delete_records(self, topic: str, before: int, partition: int = 0) -> None:
         results(self.admin.delete_records([TopicPartition(topic, partition, before)]))
