@@ -41,6 +41,15 @@ struct rewind {
     friend bool operator==(const rewind&, const rewind&) = default;
 };
 
+// Where the flow began, in a copy that already held records. What lies before is not the flow's to map or
+// delete.
+struct takeover {
+    source_offset source;
+    target_offset target;
+
+    friend bool operator==(const takeover&, const takeover&) = default;
+};
+
 // A stretch of a partition's life in which both of its offsets only rise.
 struct stage {
     std::int32_t history = 0;
@@ -66,6 +75,7 @@ struct partition_record {
     std::int32_t target_epoch = -1;  // The target's leader epoch when that was last checked.
     std::optional<wall_time> caught_up;
 
+    std::optional<takeover> taken_over;
     bool source_deleted = false;
     std::optional<hold> held;
     std::int64_t lost_records = 0;

@@ -100,6 +100,10 @@ void store(const partition_record& record, stored::Partition& out) {
     if (record.caught_up) {
         out.set_caught_up(to_millis(*record.caught_up));
     }
+    if (record.taken_over) {
+        out.mutable_takeover()->set_source(record.taken_over->source.value);
+        out.mutable_takeover()->set_target(record.taken_over->target.value);
+    }
     out.set_source_deleted(record.source_deleted);
     if (record.held) {
         stored::Hold& held = *out.mutable_hold();
@@ -137,6 +141,9 @@ partition_record load(const stored::Partition& in) {
     }
     if (in.has_caught_up()) {
         record.caught_up = wall_time_from_millis(in.caught_up());
+    }
+    if (in.has_takeover()) {
+        record.taken_over = {{in.takeover().source()}, {in.takeover().target()}};
     }
     if (in.has_hold()) {
         const stored::Hold& held = in.hold();

@@ -39,6 +39,7 @@ supervisor::supervisor(environment& env, flow_settings settings, std::string ins
       source_{env, settings_.source},
       target_{env, settings_.target},
       upstream_{source_, settings_},
+      beside_{target_, settings_},
       provisioner_{source_, target_, settings_},
       journal_{env, settings_, source_},
       bandwidth_{settings_.bandwidth ? std::make_shared<bandwidth_meter>(*settings_.bandwidth) : nullptr},
@@ -89,6 +90,10 @@ task<> supervisor::follow_topics() {
 
 // A copy's origins are journaled before it is created, so no flow out of the target can find it without them.
 task<result<>> supervisor::judge_origins() {
+    const auto goes_both_ways = [this](const auto& entry) { return is_two_way(entry.first); };
+    if (std::ranges::any_of(source_.view().topics, goes_both_ways)) {
+        CO_TRY(co_await beside_.catch_up());
+    }
     const crossing between{source_.view().cluster_id.value_or(""), target_.view().cluster_id.value_or(""),
                            target_.alias()};
     std::vector<checkpoint::copies_note> notes;
@@ -192,7 +197,8 @@ void supervisor::publish() {
         if (!next->left_out.contains(topic.source_name)) {
             next->topics.emplace(topic.source_name, topic);
         }
-        if (plan_ && topic.source_name == topic.target_name && is_two_way(topic.source_name)) {
+        if (plan_ && topic.source_name == topic.target_name && is_two_way(topic.source_name) &&
+            !was_copied_before(topic.target_name)) {
             next->two_way.insert(topic.source_name);
         }
     }
@@ -296,6 +302,14 @@ task<flow_status> supervisor::status() {
     has_started_ =
         has_started_ || status.state == flow_state::running || status.state == flow_state::degraded;
     co_return status;
+}
+
+bool supervisor::was_copied_before(const std::string& copy) const {
+    return journal_.replacements() > 0 || std::ranges::any_of(beside_.flows(), [&](const inbound_flow& flow) {
+               return flow.journal_topic != settings_.journal_topic &&
+                      flow.control->origin_of(copy) != nullptr &&
+                      flow.control->source_cluster_id() == source_.view().cluster_id;
+           });
 }
 
 bool supervisor::is_two_way(const std::string& topic) const {

@@ -51,6 +51,8 @@ private:
     void note(std::optional<error>& problem, const result<>& outcome, const std::string& alias) const;
 
     task<std::vector<lane_report>> lane_reports();
+    // Whether a lost journal of this flow, or another flow from its source, may have filled the copy.
+    [[nodiscard]] bool was_copied_before(const std::string& copy) const;
     [[nodiscard]] bool is_retired() const { return plan_ && plan_->control->flow_retired(); }
     [[nodiscard]] std::vector<std::string> notices() const;
 
@@ -61,6 +63,7 @@ private:
     kafka::cluster source_;
     kafka::cluster target_;
     upstream upstream_;
+    upstream beside_;  // The flows into the target. Read only while some topic goes both ways.
     topic_provisioner provisioner_;
     journal_keeper journal_;
     std::shared_ptr<bandwidth_meter> bandwidth_;

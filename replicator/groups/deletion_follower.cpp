@@ -1,5 +1,8 @@
 #include "replicator/groups/deletion_follower.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "base/log.hpp"
 #include "kafka/client/topic_deletion.hpp"
 
@@ -29,6 +32,12 @@ task<result<>> deletion_follower::follow_if_due() {
     co_return {};
 }
 
+// Otherwise the target may hold the last copy of records that never came from this source topic.
+bool deletion_follower::is_only_a_copy(const checkpoint::partition_record& record) const {
+    return !record.taken_over && !record.incident_counts.contains(cause::target_not_empty) &&
+           !sync_.offsets.is_copied_back(record.source.topic);
+}
+
 // A broker does not say whether records went by DeleteRecords or by retention, so this follows both.
 task<result<>> deletion_follower::follow_records(const lane_plan& plan) {
     kafka::by_partition<std::int64_t> questions;
@@ -42,7 +51,8 @@ task<result<>> deletion_follower::follow_records(const lane_plan& plan) {
                                                                    kafka::isolation::read_uncommitted)) {
         const checkpoint::partition_record* record = sync_.offsets.record_of(which);
         if (start.value_or(0) == 0 || followed_starts_[which] == *start || record == nullptr ||
-            record->held || record->target_end.value == 0 || !sync_.is_current(*record)) {
+            record->held || record->target_end.value == 0 || !is_only_a_copy(*record) ||
+            !sync_.is_current(*record)) {
             continue;
         }
         CO_TRY_ASSIGN(const translated first_kept, co_await sync_.offsets.to_target(which, *start));
@@ -67,9 +77,17 @@ task<result<>> deletion_follower::follow_topics(const lane_plan& plan) {
         const checkpoint::partition_record* record = sync_.offsets.record_of({origin.source_topic, 0});
         const kafka::topic_view* found = sync_.target.view().topic(copy);
         if (record == nullptr || !record->source_deleted || found == nullptr ||
-            found->id != record->target_topic_id ||
-            record->incident_counts.contains(cause::target_not_empty) || !sync_.copies(origin.source_topic) ||
+            found->id != record->target_topic_id || !sync_.copies(origin.source_topic) ||
             plan.control->paused(origin.source_topic)) {
+            continue;
+        }
+        const auto holds_more = [&](std::int32_t number) {
+            const checkpoint::partition_record* other =
+                sync_.offsets.record_of({origin.source_topic, number});
+            return other != nullptr && !is_only_a_copy(*other);
+        };
+        if (std::ranges::any_of(std::views::iota(0, static_cast<std::int32_t>(found->partitions.size())),
+                                holds_more)) {
             continue;
         }
         CO_TRY(co_await sync_.source.refresh({origin.source_topic}));

@@ -13,6 +13,7 @@ public:
     task<result<>> follow_if_due();
 
 private:
+    [[nodiscard]] bool is_only_a_copy(const checkpoint::partition_record& record) const;
     task<result<>> follow_records(const lane_plan& plan);
     task<result<>> follow_topics(const lane_plan& plan);
 

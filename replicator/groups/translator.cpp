@@ -74,8 +74,7 @@ task<result<>> translator::follow_opposites() {
                                            return flow.control->origin_of(record.source.topic) != nullptr;
                                        });
         };
-        if (journal == nullptr || flow.control->flow_retired() ||
-            std::ranges::none_of(lanes_, is_copied_back) ||
+        if (journal == nullptr || std::ranges::none_of(lanes_, is_copied_back) ||
             flow.control->source_cluster_id() != target_.view().cluster_id) {
             continue;
         }
@@ -83,7 +82,7 @@ task<result<>> translator::follow_opposites() {
             known && known.mapped().journal_id == journal->id) {
             present.insert(std::move(known));
         }
-        present.try_emplace(flow.journal_topic, source_, flow);
+        present.try_emplace(flow.journal_topic, source_, flow).first->second.control = flow.control;
     }
     opposites_ = std::move(present);
     for (auto& [name, opposite] : opposites_) {
@@ -120,7 +119,9 @@ std::optional<translator::place> translator::opposite_of(const checkpoint::parti
             const checkpoint::partition_record& back = found->map->state().partitions()[found->slot];
             if (back.target() == record.source && back.source_topic_id == record.target_topic_id &&
                 back.target_topic_id == record.source_topic_id) {
-                return found;
+                const checkpoint::control_state& control = *opposite.control;
+                return place{found->map, found->slot,
+                             control.flow_retired() || control.retired_topics().contains(back.source.topic)};
             }
         }
     }
@@ -136,12 +137,22 @@ task<result<translated>> translator::to_target(kafka::topic_partition source, st
     const checkpoint::partition_record& record = *record_of(source);
     const place own = *find_in(lanes_, source);
     CO_TRY_ASSIGN(const counterpart onward, co_await own.map->translate(own.slot, side::source, offset));
+    const std::optional<place> opposite = opposite_of(record);
+    std::optional<counterpart> backward;
+    if (opposite) {
+        CO_TRY_ASSIGN(backward, co_await opposite->map->translate(opposite->slot, side::target, offset));
+    } else if (record.taken_over && offset < record.taken_over->source.value) {
+        co_return fail(error_kind::refused,
+                       "this flow began at offset {} of {}, and cannot tell where an earlier mirror put the "
+                       "records before that",
+                       record.taken_over->source.value, source.text());
+    }
+
     translated answer{.offset = onward.offset};
-    if (const std::optional<place> opposite = opposite_of(record)) {
-        CO_TRY_ASSIGN(const counterpart backward,
-                      co_await opposite->map->translate(opposite->slot, side::target, offset));
+    // What a retired flow has not copied will never come, and must not hold the reader back for good.
+    if (backward && !(opposite->is_retired && backward->is == counterpart::kind::end)) {
         // Without transactions, records reach the target before the journal knows them.
-        answer = combine_origins(onward, backward, flow_.delivery == delivery_mode::exactly_once);
+        answer = combine_origins(onward, *backward, flow_.delivery == delivery_mode::exactly_once);
     } else if (onward.is == counterpart::kind::end) {
         CO_TRY_ASSIGN(const passage passed, co_await pass_markers(record));
         answer = {.offset = passed.to, .provisional = passed.is_blocked};
@@ -173,7 +184,8 @@ task<result<translator::passage>> translator::pass_markers(const checkpoint::par
     if (passages_.contains(copy)) {
         co_return passages_.at(copy);
     }
-    passage passed{.to = record.target_end.value};
+    passage passed{
+        .to = std::max(record.target_end, record.taken_over.value_or(checkpoint::takeover{}).target).value};
     for (bool more = true; more;) {
         const auto page = co_await kafka::read_page(target_, copy, passed.to, {.bytes = kib});
         if (!page && (kafka::is_withheld(page.error()) ||
@@ -190,6 +202,13 @@ task<result<translator::passage>> translator::pass_markers(const checkpoint::par
     }
     passages_[copy] = passed;
     co_return passed;
+}
+
+bool translator::is_copied_back(const std::string& topic) const {
+    return std::ranges::any_of(upstream_.flows(), [&](const inbound_flow& flow) {
+        return flow.control->origin_of(topic) != nullptr &&
+               flow.control->source_cluster_id() == target_.view().cluster_id;
+    });
 }
 
 bool translator::was_synced_here(const std::string& group, const kafka::topic_partition& source,

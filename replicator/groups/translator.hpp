@@ -42,6 +42,8 @@ public:
     task<result<translated>> to_target(kafka::topic_partition source, std::int64_t offset);
     task<result<translated>> to_source(kafka::topic_partition source, std::int64_t offset);
 
+    // Whether a flow from the target writes, or once wrote, this source topic.
+    [[nodiscard]] bool is_copied_back(const std::string& topic) const;
     // Whether the flow in the other direction committed this offset on the source.
     [[nodiscard]] bool was_synced_here(const std::string& group, const kafka::topic_partition& source,
                                        std::int64_t offset) const;
@@ -50,6 +52,7 @@ private:
     struct place {
         checkpoint::offset_map* map;
         checkpoint::slot slot;
+        bool is_retired = false;
     };
 
     // A flow from the target to the source, with unchanged names.
@@ -57,6 +60,7 @@ private:
         opposite_flow(kafka::cluster& source, const inbound_flow& flow);
 
         kafka::uuid journal_id;
+        std::shared_ptr<const checkpoint::control_state> control;
         std::deque<checkpoint::offset_map> lanes;
         checkpoint::group_log groups;
     };

@@ -71,6 +71,7 @@ task<result<>> lane::run_term() {
     fetcher fetching{context_};
     task_group beside{context_.loop()};
     beside.spawn(inspecting.run());
+    beside.spawn(inspecting.watch_for_leftovers());
     beside.spawn(fetching.run());
     committing_ = true;
     co_return co_await committer{context_, is_first}.run();

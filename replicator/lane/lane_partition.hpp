@@ -40,6 +40,7 @@ struct partition_term {
     route target;
     std::optional<verdict> change;
     leftover left_open = leftover::none;
+    route searched;  // The target when it was last found to have no leftover.
     bool drop_unsent = false;
     bool listed_ready = false;
     bool in_transaction = false;  // The transaction under way will journal its position,

@@ -188,7 +188,7 @@ private:
         std::vector<kafka::topic_partition> names;
         for (const evidence& found : cases_) {
             const bool is_known = lane_.record_of(*found.partition) != nullptr;
-            if (is_known ? lane_.producer.transactional_id().has_value() : is_two_way(found)) {
+            if (lane_.producer.transactional_id() && (is_known || is_two_way(found))) {
                 names.push_back(found.partition->target);
             }
         }

@@ -11,6 +11,13 @@ namespace {
 
 // Partitions that fail together are inspected together, although their pauses differ a little.
 constexpr duration gathering_time = 20ms;
+constexpr duration leftover_search_interval = 2s;
+
+// Nothing of it is under way, and nothing can begin.
+bool is_at_rest(const partition_term& term) {
+    return !term.verified && !term.change && term.left_open == leftover::none && !term.listed_ready &&
+           !term.in_transaction;
+}
 
 result<> check_has_leader(const kafka::cluster_view& view, const kafka::topic_partition& name) {
     if (const kafka::topic_view* topic = view.topic(name.topic)) {
@@ -73,10 +80,42 @@ task<> inspector::run() {
     }
 }
 
+task<> inspector::watch_for_leftovers() {
+    while (lane_.producer.transactional_id()) {
+        co_await lane_.loop().sleep_for(leftover_search_interval);
+        kafka::by_partition<std::tuple<lane_partition*, route, std::uint64_t>> asked;
+        std::vector<kafka::topic_partition> names;
+        for (auto& [name, partition] : lane_.partitions) {
+            const route target = route::to(lane_.target.view(), partition.target);
+            const checkpoint::partition_record* record = lane_.record_of(partition);
+            if (record != nullptr && record->target_topic_id == target.topic_id &&
+                is_at_rest(partition.term) && target != partition.term.searched &&
+                check_writable(lane_, partition)) {
+                asked[partition.target] = {&partition, target, partition.term.verification};
+                names.push_back(partition.target);
+            }
+        }
+        for (const auto& [name, producers] :
+             co_await kafka::describe_producers(lane_.target, std::move(names))) {
+            const auto& [partition, target, verification] = asked.at(name);
+            if (!is_at_rest(partition->term) || partition->term.verification != verification ||
+                (!producers && !kafka::is_withheld(producers.error()))) {
+                continue;
+            }
+            partition->term.searched = target;
+            for (const kafka::active_producer& producer :
+                 producers.value_or(std::vector<kafka::active_producer>{})) {
+                if (producer.open_since >= 0 && producer.id == lane_.producer.id()) {
+                    partition->term.searched = {};
+                    settle(*partition, producer);
+                }
+            }
+        }
+    }
+}
+
 bool inspector::awaits_inspection(const lane_partition& partition) const {
-    const partition_term& term = partition.term;
-    if (term.verified || term.change || term.left_open != leftover::none || term.listed_ready ||
-        term.in_transaction || partition.paused) {
+    if (!is_at_rest(partition.term) || partition.paused) {
         return false;
     }
     const checkpoint::partition_record* record = lane_.record_of(partition);

@@ -13,6 +13,9 @@ public:
     explicit inspector(lane_context& lane) : lane_{lane} {}
 
     task<> run();
+    // A lost marker holds up the copy's readers, so it is looked for also where no inspection is coming: in a
+    // partition that is paused or held, and while the source is away.
+    task<> watch_for_leftovers();
 
 private:
     [[nodiscard]] bool awaits_inspection(const lane_partition& partition) const;

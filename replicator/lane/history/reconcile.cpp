@@ -48,6 +48,7 @@ public:
     void check_fork(const source_facts& source);
     void check_retention(const source_facts& source);
     void refuse_foreign_records(const target_facts& target);
+    void note_takeover(const target_facts& target);
     void note_deletion(std::int64_t seen_uncopied);
 
     verdict take() { return std::move(made_); }
@@ -106,6 +107,7 @@ void ruling::check_target_identity(const source_facts& source, const target_fact
                                        : fmt::format("was named {} before", record.target_topic);
         begin_history(source.log_start);
         record.target_end = {};
+        note_takeover(target);
         record.caught_up.reset();
         report_gap({.why = cause::target_recreated,
                     .end_offset = reached,
@@ -186,6 +188,13 @@ void ruling::refuse_foreign_records(const target_facts& target) {
         true);
 }
 
+void ruling::note_takeover(const target_facts& target) {
+    made_.record.taken_over.reset();
+    if (target.log_end > target.log_start) {
+        made_.record.taken_over = {made_.record.position, target.log_end};
+    }
+}
+
 void ruling::note_deletion(std::int64_t seen_uncopied) {
     const std::int64_t reached = made_.record.position.value;
     made_.record.source_deleted = true;
@@ -206,6 +215,9 @@ void ruling::begin_history(checkpoint::source_offset position) {
     made_.record.source_epochs.clear();
     made_.record.rewinds.clear();
     made_.record.source_end = {};
+    if (made_.record.taken_over) {
+        made_.record.taken_over->source = {};
+    }
 }
 
 void ruling::report_gap(incident found, std::string_view advice) {
@@ -251,6 +263,7 @@ verdict adopt(const kafka::topic_partition& which, std::optional<checkpoint::sou
                      .target_epoch = target.leader_epoch,
                  },
                  around};
+    first.note_takeover(target);
     if (start) {
         first.check_retention(source);
     } else if (!target.holds_only_its_own) {

@@ -10,8 +10,8 @@ namespace {
 
 enum class fate : std::uint8_t { committed, aborted, undecided };
 
-task<result<fate>> fate_of_record(kafka::cluster& target, const kafka::topic_partition& name,
-                                  target_offset at) {
+task<result<fate>> fate_of_record(lane_context& lane, const kafka::topic_partition& name, target_offset at) {
+    kafka::cluster& target = lane.target;
     CO_TRY(co_await target.refresh({name.topic}));
     if (target.view().topic(name.topic) == nullptr) {
         co_return fate::undecided;
@@ -24,6 +24,13 @@ task<result<fate>> fate_of_record(kafka::cluster& target, const kafka::topic_par
         co_return fail(page.error().within(name.text()));
     }
     if (page->last_stable_offset <= at.value) {
+        const auto answers = co_await kafka::describe_producers(target, {name});
+        CO_TRY_ASSIGN(const auto producers, answers.at(name));
+        const auto own = std::ranges::find(producers, lane.producer.id(), &kafka::active_producer::id);
+        if (own == producers.end() || own->open_since < 0) {
+            co_return fail(error_kind::in_use, "another producer's open transaction in {} hides the outcome",
+                           name.text());
+        }
         co_return fate::undecided;
     }
     const bool is_visible = !page->batches.empty() && page->batches.front().base_offset <= at.value;
@@ -41,7 +48,7 @@ task<result<bool>> was_committed(lane_context& lane, const checkpoint::journal_e
         const checkpoint::partition_record& record = lane.state().partitions().at(number);
         const kafka::topic_partition name{record.target_topic, record.source.partition};
         const result<fate> found =
-            co_await fate_of_record(lane.target, name, progress.runs.back().target_end() + -1);
+            co_await fate_of_record(lane, name, progress.runs.back().target_end() + -1);
         if (!found) {
             verdict_so_far = fail(found.error());
         } else if (*found != fate::undecided) {

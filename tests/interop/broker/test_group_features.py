@@ -9,7 +9,6 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from harness.client import results
 from harness.frames import MESSAGES, ask
-from harness.ports import address, free_port
 from harness.records import numbered
 from harness.waiting import wait_for
 
@@ -60,13 +59,14 @@ def test_an_expired_offset_takes_its_group_along(start_broker):
 
 
 def test_lag_is_a_metric(start_broker):
-    http = address(free_port())
-    broker = start_broker(arguments=["--http", http])
+    broker = start_broker()
     broker.client.create_topic("orders")
     broker.client.produce("orders", numbered(10))
     broker.client.commit_offsets('bill"ing', "orders", {0: 3})
 
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://{http}/metrics") as page:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+        f"http://{broker.pages}/metrics"
+    ) as page:
         families = {each.name: each for each in text_string_to_metric_families(page.read().decode())}
     (lag,) = families["ferry_broker_group_lag_records"].samples
     assert (lag.labels, lag.value) == ({"group": 'bill"ing', "topic": "orders", "partition": "0"}, 7)

@@ -123,7 +123,10 @@ def test_formatters_read_the_coordinators_topics(start_broker, topic, formatter,
     broker.client.create_topic("orders")
     broker.client.commit_offsets("billing", "orders", {0: 2})
     broker.client.transactional_producer("billing")
-    options = f"--topic {topic} --from-beginning --max-messages 1 --formatter {FORMATTERS}.{formatter}"
+    # A consumer that subscribed would put its own group's records into the offsets topic.
+    (partition,) = (number for number, end in enumerate(broker.client.end_offsets(topic)) if end)
+    place = f"--topic {topic} --partition {partition} --offset earliest"
+    options = f"{place} --max-messages 1 --formatter {FORMATTERS}.{formatter}"
     shown = run(
         java_command(
             f"{FORMATTERS}.ConsoleConsumer", "--bootstrap-server", broker.bootstrap, *options.split()

@@ -59,7 +59,7 @@ def test_a_sound_flow_passes_with_its_plan_and_its_weak_durability(mirror):
     report = mirror.instance(exclude_topics=[".*-scratch"]).check()
 
     assert report.returncode == 0, report.stdout
-    assert lines_with(report, "copy", mirror.topic, mirror.copy, "4 partitions")
+    assert lines_with(report, "copy", mirror.topic, mirror.copy, "3 partitions")
     assert lines_with(report, "skip", f"{mirror.name}-scratch", "exclude_topics")
     assert lines_with(report, "warning", mirror.copy, "one replica")
     assert not {mirror.copy, mirror.journal} & mirror.target.client.topics()
@@ -96,7 +96,7 @@ def test_each_missing_right_is_named_and_the_manuals_rights_are_enough(mirror):
 
     report = ferry.check()
     assert report.returncode == 1
-    assert lines_with(report, "PROBLEM", mirror.journal, "Grant ferry Create", "3 partitions")
+    assert lines_with(report, "PROBLEM", mirror.journal, "Grant ferry Create", "4 partitions")
     assert lines_with(report, "PROBLEM", "group", "lacks Read")
     assert lines_with(report, "PROBLEM", "transactional id", "lacks Write")
 

@@ -32,7 +32,9 @@ def test_a_running_flow_shows_on_every_page(mirror, running):
     running.wait_for_metric("ferry_lag_records", 0)
 
 
-def test_the_manual_lists_each_metric_with_its_one_set_of_labels(running):
+def test_the_manual_lists_each_metric_with_its_one_set_of_labels(mirror, running):
+    mirror.source.client.commit_offsets(mirror.name, mirror.topic, {0: 1})
+    running.wait_for_metric("ferry_groups", 1, state="synced")
     rows = re.findall(r"^\| `(ferry_\w+)` \|([^|]*)\|", (ROOT / "docs/operations.md").read_text(), re.M)
     documented = {name: {frozenset(["flow", *re.findall(r"\w+", labels)])} for name, labels in rows}
 

@@ -38,9 +38,12 @@ def test_a_topic_whose_new_name_is_taken_is_blocked(mirror):
 
 def run_once_more(mirror, ferry):
     """Deletions are looked for after a process's first round of group sync, which a second round proves."""
+    witness = f"{mirror.name}-witness"
+    if witness not in mirror.source.client.topics():
+        mirror.source.client.create_topic(witness)
+        mirror.write(3, witness)
     assert ferry.stop() == 0
     ferry.start_and_listen()
-    witness = f"{mirror.name}-witness"
     for offset in 1, 2:
         mirror.source.client.commit_offsets(mirror.name, witness, {0: offset})
         goal = {0: offset}
@@ -52,8 +55,6 @@ def run_once_more(mirror, ferry):
 
 
 def test_deletions_are_followed_only_on_request(mirror):
-    mirror.source.client.create_topic(f"{mirror.name}-witness")
-    mirror.write(3, f"{mirror.name}-witness")
     mirror.create(records=10)
     ferry = mirror.start()
     mirror.assert_copied()
@@ -117,3 +118,25 @@ def test_a_backfill_keeps_to_the_limit_and_lets_a_priority_topic_pass(mirror):
     copied = ferry.metric("ferry_copied_bytes_total", topic=mirror.topic)
     assert 0 < copied <= limit * (time.monotonic() - began) + 2 * batch_bytes
     assert ferry.metric("ferry_lag_records", topic=mirror.topic) > 0
+
+
+def test_a_takeover_neither_rewinds_a_group_nor_deletes_the_earlier_mirrors_records(mirror):
+    mirror.create(records=10)
+    mirror.target.client.create_topic(mirror.copy)
+    mirror.target.client.produce(mirror.copy, mirror.originals())
+    everything = mirror.originals()
+    mirror.source.client.delete_records(mirror.topic, before=2)
+    mirror.source.client.commit_offsets(mirror.name, mirror.topic, {0: 10})
+    mirror.source.client.commit_offsets(f"{mirror.name}-behind", mirror.topic, {0: 5})
+
+    ferry = mirror.start(start="latest", follow_deleted_records=True)
+
+    assert wait_for(lambda: mirror.target.client.committed(mirror.name, mirror.copy), "the offset") == {0: 10}
+    ferry.wait_until_it_says("began at offset 10", "earlier mirror")
+    assert mirror.target.client.committed(f"{mirror.name}-behind", mirror.copy) == {}
+
+    mirror.write(5)
+    everything += mirror.originals()[8:]
+    mirror.assert_copy_holds(everything)
+    run_once_more(mirror, ferry)
+    assert mirror.target.client.read(mirror.copy) == everything

@@ -138,10 +138,14 @@ def test_a_marker_that_kafka_loses_is_made_up_for(inward, outcome):
     assert (halted["partition"], halted["position"]) == (0, 10 if outcome == "commit" else 5)
     inward.write(6)
     wait_for_commit(ferry)
+    if outcome == "commit":  # No inspection comes for a paused flow, as none does while the source is away.
+        ferry.tell("pause", inward.name, "--yes")
     ferry.freeze()
     target.start()
     wait_for(lambda: open_transactions(target.ports[2], inward.copy), "the transaction that was left open")
     ferry.thaw()
+    wait_for(lambda: not open_transactions(target.ports[2], inward.copy), "that transaction to end")
+    ferry.tell("resume", inward.name, "--yes")
 
     inward.assert_goes_on()
 

@@ -1,6 +1,7 @@
 """Several flows together. Nothing loops, and nothing arrives twice."""
 
 import itertools
+import json
 import random
 from contextlib import ExitStack
 
@@ -90,6 +91,66 @@ def test_unchanged_names_both_ways_send_nothing_back(deploy, unique, east, west)
             assert sorted(record.key for record in found) == sorted(expected)
         replicators[round_number % 2].kill()
         replicators[round_number % 2].start_and_listen()
+
+
+@pytest.fixture
+def two_way(deploy, unique, east, west):
+    """East holds its records and then west's, and west holds them the other way round."""
+    topic, clusters = f"{unique}-orders", {"east": east, "west": west}
+    options = {"naming": "same", "follow_deleted_topics": True}
+    outward, back = (deploy(clusters, [pair], **options) for pair in itertools.permutations(clusters))
+    for ferry in outward, back:
+        ferry.wait_for_state("running")
+    east.client.create_topic(topic)
+    for ferry in outward, back:
+        ferry.wait_for_metric("ferry_lag_records", 0, topic=topic)
+        ferry.tell("pause", ferry.status()["name"], "--yes")
+    for alias, cluster in clusters.items():
+        fill(cluster, topic, alias)
+    for ferry in outward, back:
+        ferry.tell("resume", ferry.status()["name"], "--yes")
+        ferry.wait_for_metric("ferry_copied_records_total", 5)
+    return topic, outward, back
+
+
+def test_interleaved_origins_are_read_again_rather_than_skipped(two_way, unique):
+    topic, outward, back = two_way
+    place = ["--topic", topic, "--partition", "0", "--offset", "2", "--json"]
+
+    for _ in "running", "retired":
+        found = json.loads(outward.tell("translate", f"{unique}-east-to-west", *place).stdout)
+        assert (found["offset"], found["exact"]) == (0, False)
+        back.tell("retire", f"{unique}-west-to-east", "--yes")
+
+
+def test_a_second_flow_from_the_same_source_does_not_double_a_two_way_topic(
+    two_way, deploy, unique, east, west
+):
+    topic, outward, _ = two_way
+    outward.tell("retire", f"{unique}-east-to-west", "--yes")
+
+    successor = deploy(
+        {"east": east, "west": west}, [("east", "west")], naming="same", name=f"{unique}-successor"
+    )
+
+    successor.wait_for_halt("target_not_empty")
+    assert len(west.client.read(topic)) == 10
+
+
+def test_a_two_way_topic_is_not_deleted_with_its_other_half(two_way, unique, east, west):
+    topic, outward, back = two_way
+    assert back.stop() == 0
+    east.client.delete_topic(topic)
+    outward.wait_for_incident("source_deleted")
+
+    # A topic that goes one way is deleted later, and its copy goes.
+    witness = f"{unique}-witness"
+    fill(east, witness, "witness")
+    assert_mirrored(east, witness, west, witness)
+    east.client.delete_topic(witness)
+    wait_for(lambda: witness not in west.client.topics(), "a deletion to be followed")
+
+    assert len(west.client.read(topic)) == 10
 
 
 def test_offsets_translate_along_a_chain(deploy, unique, east, west, north):

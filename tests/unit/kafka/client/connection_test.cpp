@@ -98,7 +98,7 @@ TEST_F(connection_test, the_version_is_the_newest_that_both_sides_know) {
     EXPECT_EQ(*link.apis().choose(wire::produce::definition), 11);
     EXPECT_THAT(link.apis().choose(wire::produce::definition, 2),
                 fails_with(error_kind::unsupported, "0 to 99"));
-    EXPECT_THAT(link.apis().choose({"fetch", 1}), fails_with(error_kind::unsupported, "the fetch API"));
+    EXPECT_THAT(link.apis().choose({"fetch", 1}), fails_with(error_kind::unsupported, "the Fetch API"));
 }
 
 TEST_F(connection_test, silence_fails_every_waiting_request) {

@@ -1,0 +1,1 @@
+"""Group sync with one group and with thousands."""
