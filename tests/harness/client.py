@@ -9,6 +9,7 @@ from typing import Any
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
+    TIMESTAMP_NOT_AVAILABLE,
     Consumer,
     ConsumerGroupTopicPartitions,
     IsolationLevel,
@@ -255,11 +256,12 @@ def send(producer: Producer, topic: str, records: Iterable[Record]) -> None:
 
 
 def _to_record(message: Any) -> Record:
+    kind, timestamp = message.timestamp()
     return Record(
         key=message.key(),
         value=message.value(),
         partition=message.partition(),
         headers=tuple(message.headers() or ()),
-        timestamp=message.timestamp()[1],
+        timestamp=-1 if kind == TIMESTAMP_NOT_AVAILABLE else timestamp,  # The oldest format has none.
         offset=message.offset(),
     )
