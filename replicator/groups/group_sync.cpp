@@ -43,8 +43,10 @@ void group_sync::stop() {
 }
 
 task<result<sync_round>> group_sync::begin_round() {
-    CO_TRY(co_await sync_.source.refresh({}));
+    // The journal comes first, so that its groups are reported while the source is away.
     CO_TRY(co_await sync_.target.refresh({sync_.flow.journal_topic}));
+    CO_TRY(co_await sync_.log.catch_up());
+    CO_TRY(co_await sync_.source.refresh({}));
     sync_round round{.on_source = co_await kafka::list_consumer_groups(sync_.source),
                      .search_time_left = search_time_per_round};
     std::erase_if(round.on_source.groups,
@@ -58,7 +60,6 @@ task<result<sync_round>> group_sync::begin_round() {
         }
         round.on_source.gap.reset();
     }
-    CO_TRY(co_await sync_.log.catch_up());
     if (!round.on_source.groups.empty()) {
         round.on_target = co_await kafka::list_consumer_groups(sync_.target);
     }
@@ -66,7 +67,11 @@ task<result<sync_round>> group_sync::begin_round() {
 }
 
 task<result<>> group_sync::sync_all() {
-    CO_TRY_ASSIGN(sync_round round, co_await begin_round());
+    result<sync_round> begun = co_await begin_round();
+    if (!begun) {
+        describe_from_journal();
+    }
+    CO_TRY_ASSIGN(sync_round round, std::move(begun));
     std::set<std::string> names;
     for (const auto& [name, listed] : round.on_source.groups) {
         names.insert(name);
@@ -96,6 +101,27 @@ task<result<>> group_sync::sync_all() {
         co_return fail(round.on_source.gap->within("some new groups cannot be listed"));
     }
     co_return {};
+}
+
+// Without the source, nothing says whether a group's offsets are still its newest.
+void group_sync::describe_from_journal() {
+    for (const auto& [name, synced] : sync_.log.groups()) {
+        if (!sync_.selector.selects(name)) {
+            continue;
+        }
+        group_memory& memory = sync_.groups[name];
+        memory.is_listed = true;
+        memory.current_as_of = synced.moved ? std::nullopt : memory.current_as_of;
+        memory.status = {
+            .name = name,
+            .state = synced.moved ? group_state::moved : group_state::waiting,
+            .explanation =
+                synced.moved
+                    ? fmt::format("It has moved to {}.", sync_.target.alias())
+                    : "Its newest offsets cannot be read now. The last ones that were translated stand.",
+            .partitions = static_cast<std::int32_t>(synced.offsets.size()),
+        };
+    }
 }
 
 task<result<>> group_sync::tend_gate() {

@@ -32,6 +32,7 @@ public:
 private:
     task<result<>> sync_all();
     task<result<sync_round>> begin_round();
+    void describe_from_journal();
     task<result<>> tend_gate();
     task<result<group_status>> sync_one(const std::string& group, bool overwrite, bool needs_no_members);
 

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from harness.ports import address, free_port
 from harness.waiting import wait_for
 
 
@@ -148,3 +149,16 @@ def test_sighup_picks_up_a_file_that_the_configuration_refers_to(mirror, tmp_pat
     ferry.send(signal.SIGHUP)
 
     mirror.assert_copied()
+
+
+def test_groups_are_listed_and_translated_by_a_process_that_never_reached_the_source(mirror, ferry):
+    mirror.source.client.commit_offsets(mirror.name, mirror.topic, {0: 3})
+    wait_for(lambda: next_on_target(mirror), "the offset")
+    assert ferry.stop() == 0
+    mirror.clusters["east"]["bootstrap"] = [address(free_port())]
+
+    stranded = mirror.start()
+
+    stranded.wait_for_metric("ferry_groups", 1, state="waiting")
+    place = ["--topic", mirror.topic, "--partition", "0", "--offset", "3"]
+    assert stranded.tell("translate", mirror.name, *place).stdout == "3\n"
