@@ -47,10 +47,10 @@ def describe(broker, version=None, **fields):
     broker.ask("ConsumerGroupDescribe", version, group_ids=[broker.name], **fields)
 
 
-def assign_at_once(broker):
+def assign_at_once(broker, group):
     """Kafka otherwise computes at most one target a second, and epochs would depend on timing."""
     name = "consumer.assignment.interval.ms"
-    resource = {"resource_type": 32, "resource_name": broker.name}
+    resource = {"resource_type": 32, "resource_name": group}
     if (
         not broker.peek(
             "IncrementalAlterConfigs", resources=[resource | {"configs": [{"name": name, "value": "0"}]}]
@@ -63,6 +63,14 @@ def assign_at_once(broker):
             resources=[resource | {"configuration_keys": [name]}],
             until=lambda reply: reply.results[0].configs[0].value == "0",
         )
+
+
+def create_assignable(broker, **shape):
+    """Kafka shows a change before its coordinator has it, but not before it has the one before."""
+    assign_at_once(broker, broker.name)
+    topic = Topic.create(broker, **shape)
+    assign_at_once(broker, f"{broker.name}-later")
+    return topic
 
 
 def test_refused_heartbeats(both):
@@ -88,8 +96,7 @@ def test_refused_heartbeats(both):
 
 def test_a_partition_changes_hands(both):
     for broker in both:
-        assign_at_once(broker)
-        topic = Topic.create(broker, partitions=2)
+        topic = create_assignable(broker, partitions=2)
         ann, bob = (
             Member(broker, "ann", instance_id="a"),
             Member(broker, "bob", instance_id="b", rack_id="north"),
@@ -133,8 +140,7 @@ def test_a_partition_changes_hands(both):
 
 def test_a_static_member_returns(both):
     for broker in both:
-        assign_at_once(broker)
-        Topic.create(broker)
+        create_assignable(broker)
         first, second = (
             Member(broker, "first", instance_id="one"),
             Member(broker, "second", instance_id="one"),
@@ -151,8 +157,7 @@ def test_a_static_member_returns(both):
 
 def test_an_empty_group_changes_protocol(both):
     for broker in both:
-        assign_at_once(broker)
-        topic = Topic.create(broker)
+        topic = create_assignable(broker)
         topic.commit(broker.name, 5)
         describe(broker)
         member = Member(broker, "")
@@ -164,8 +169,7 @@ def test_an_empty_group_changes_protocol(both):
 
 def test_a_running_group_changes_protocol(both):
     for broker in both:
-        assign_at_once(broker)
-        topic = Topic.create(broker, partitions=2)
+        topic = create_assignable(broker, partitions=2)
         old, new = ClassicMember(broker, instance_id="a").join(), Member(broker, "new", instance_id="b")
         old.sync(
             assignments=[
