@@ -46,6 +46,12 @@ def shared_clusters(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Shared
 
 
 @pytest.fixture
+def stack() -> Iterator[ExitStack]:
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
 def apache_kafka() -> ApacheKafka:
     """One node of the latest Apache Kafka, which other tests are using too."""
     return borrow("apache-east", ApacheKafka)

@@ -1,7 +1,5 @@
 """The daemon's own surfaces. Most need no broker."""
 
-from contextlib import ExitStack
-
 import pytest
 
 from harness.daemon import Daemon
@@ -9,12 +7,6 @@ from harness.mirror import Mirror
 from harness.paths import ferry_binary
 from harness.ports import address, free_port
 from harness.process import run
-
-
-@pytest.fixture
-def stack():
-    with ExitStack() as stack:
-        yield stack
 
 
 @pytest.fixture

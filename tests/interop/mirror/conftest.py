@@ -1,7 +1,6 @@
 """A test that takes `mirror` runs on each kind of broker, and with the mark `across` also between kinds."""
 
 import itertools
-from contextlib import ExitStack
 from functools import partial
 
 import pytest
@@ -25,12 +24,6 @@ def pytest_generate_tests(metafunc):
             if across or pair[0] == pair[1]
         ]
         metafunc.parametrize("kinds", pairs)
-
-
-@pytest.fixture
-def stack():
-    with ExitStack() as stack:
-        yield stack
 
 
 @pytest.fixture
@@ -68,3 +61,13 @@ def between(unique, tmp_path, stack, show_log):
 @pytest.fixture
 def mirror(between, east, west):
     return between(east, west)
+
+
+@pytest.fixture
+def flowing(mirror):
+    """With a copy whose offsets differ from the source's."""
+    mirror.create(records=10)
+    ferry = mirror.start()
+    mirror.assert_copied()
+    mirror.assert_goes_on()
+    return ferry

@@ -38,16 +38,6 @@ def wait_for_group(ferry, name, state):
     return ferry.wait_for_status(found, f"{name} to be {state}")
 
 
-@pytest.fixture
-def flowing(mirror):
-    """With a copy whose offsets differ from the source's."""
-    mirror.create(records=10)
-    ferry = mirror.start()
-    mirror.assert_copied()
-    mirror.assert_goes_on()
-    return ferry
-
-
 @pytest.mark.across
 def test_a_group_follows_forwards_and_back_with_its_metadata(mirror, flowing):
     for offset in 15, 22, 4:
