@@ -11,9 +11,14 @@ build_packages=(
     prometheus-cpp-dev libyaml-cpp-dev libre2-dev libspdlog-dev libfmt-dev libcli11-dev
     libzstd-dev liblz4-dev libsnappy-dev libisal-dev libdeflate-dev zlib1g-dev libxxhash-dev
 )
-test_packages=(libgtest-dev libgmock-dev python3-venv kcat)
+test_packages=(libgtest-dev libgmock-dev python3-venv kcat git dpkg-dev file)
 java_packages=(default-jdk-headless maven)
-lint_packages=(clang-format-19 clang-tidy-19 shellcheck git)
+lint_packages=(clang-format-19 clang-tidy-19 shellcheck)
+tools_packages=(chromium zsh fish systemd)
+conda_packages=(
+    buf=1.66.0 grpcurl=1.9.3 docker-compose=5.5.1
+    kubernetes-helm=4.2.0 kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16
+)
 
 say() {
     printf '==> %s\n' "$*" >&2
@@ -24,7 +29,7 @@ die() {
     exit 1
 }
 
-# install_packages GROUP...: each of build, test, java, lint.
+# install_packages GROUP...: each of build, test, java, lint, tools.
 install_packages() {
     local group package wanted=() missing=() as_root=()
     for group in "$@"; do
@@ -33,6 +38,7 @@ install_packages() {
             test) wanted+=("${test_packages[@]}") ;;
             java) wanted+=("${java_packages[@]}") ;;
             lint) wanted+=("${lint_packages[@]}") ;;
+            tools) wanted+=("${tools_packages[@]}") ;;
             *) die "install_packages: no group is called $group" ;;
         esac
     done
@@ -71,6 +77,41 @@ install_python_tools() {
             "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$requirements" &&
             cp "$requirements" "$venv/requirements.txt"
     ) 9> "$cache/venv.lock"
+}
+
+# Debian's Prometheus, unpacked in the cache: installing the package would start a service.
+install_prometheus() {
+    mkdir -p "$cache"
+    (
+        flock 9
+        [[ ! -d $cache/prometheus ]] || exit 0
+        if ! command -v apt-get > /dev/null; then
+            say "This system has no apt. Going on as if prometheus and promtool were on the PATH"
+            exit 0
+        fi
+        say "Unpacking Prometheus in $cache/prometheus"
+        scratch=$(mktemp -d "$cache/prometheus.XXXXXX") && cd "$scratch" || exit
+        trap 'rm -rf "$scratch"' EXIT
+        # With lists of its own, apt needs no root and is never out of date.
+        apt=(apt-get -qq -o "Dir::State::Lists=$scratch" -o "Dir::Cache=$scratch" -o APT::Sandbox::User="$(id -un)")
+        mkdir partial && "${apt[@]}" update && "${apt[@]}" download prometheus &&
+            dpkg-deb --extract prometheus_*.deb files && mv files/usr "$cache/prometheus"
+    ) 9> "$cache/prometheus.lock"
+}
+
+# The programs that Debian lacks, from conda-forge. Tests find them with harness.tools.
+install_conda_tools() {
+    mkdir -p "$cache"
+    (
+        flock 9
+        [[ $(cat "$cache/tools/wanted" 2> /dev/null) != "${conda_packages[*]}" ]] || exit 0
+        command -v micromamba > /dev/null || die "Install micromamba, which fetches ${conda_packages[*]}"
+        say "Installing ${conda_packages[*]} in $cache/tools"
+        rm -rf "$cache/tools"
+        micromamba create --yes --quiet --prefix "$cache/tools" --override-channels --channel conda-forge \
+            "${conda_packages[@]}" > /dev/null &&
+            echo "${conda_packages[*]}" > "$cache/tools/wanted"
+    ) 9> "$cache/tools.lock"
 }
 
 # run_python MODULE [ARGUMENT...]: becomes that module of tests/.
