@@ -3,10 +3,8 @@
 #include <array>
 #include <charconv>
 
-#include <openssl/evp.h>
-#include <openssl/hmac.h>
-
-#include "base/invariant.hpp"
+#include "base/text/base64.hpp"
+#include "kafka/security/scram_hash.hpp"
 
 namespace ferry::kafka {
 namespace {
@@ -14,29 +12,6 @@ namespace {
 constexpr std::size_t scram_challenge_bytes_max = 4 * kib;
 constexpr std::size_t scram_nonce_bytes = 15;
 constexpr std::string_view no_channel_binding = "n,,";
-
-std::uint8_t* writable_bytes(std::string& text) {
-    return reinterpret_cast<std::uint8_t*>(text.data());
-}
-
-std::string to_base64(std::string_view bytes) {
-    std::string text(4 * (bytes.size() / 3 + 1) + 1, '\0');
-    text.resize(
-        EVP_EncodeBlock(writable_bytes(text), as_bytes(bytes).data(), static_cast<int>(bytes.size())));
-    return text;
-}
-
-std::optional<std::string> from_base64(std::string_view text) {
-    std::string bytes(text.size(), '\0');
-    const int padded_size =
-        EVP_DecodeBlock(writable_bytes(bytes), as_bytes(text).data(), static_cast<int>(text.size()));
-    const int padding = text.ends_with("==") ? 2 : (text.ends_with('=') ? 1 : 0);
-    if (padded_size <= padding) {
-        return std::nullopt;
-    }
-    bytes.resize(padded_size - padding);
-    return bytes;
-}
 
 std::string escaped_scram_name(std::string_view name) {
     std::string escaped;
@@ -48,16 +23,6 @@ std::string escaped_scram_name(std::string_view name) {
         }
     }
     return escaped;
-}
-
-// Takes `name=value,` off the front. Empty if the message starts with something else.
-std::string_view take_scram_attribute(std::string_view& message, char name) {
-    if (!message.starts_with(std::string{name, '='})) {
-        return {};
-    }
-    const std::string_view attribute = message.substr(0, message.find(','));
-    message.remove_prefix(std::min(attribute.size() + 1, message.size()));
-    return attribute.substr(2);
 }
 
 struct scram_challenge {
@@ -86,7 +51,8 @@ result<scram_challenge> parse_scram_challenge(std::string_view message) {
 class scram_exchange final : public sasl_exchange {
 public:
     scram_exchange(const sasl_settings& settings, std::string nonce)
-        : digest_{settings.mechanism == sasl_mechanism::scram_sha_256 ? EVP_sha256() : EVP_sha512()},
+        : hash_{settings.mechanism == sasl_mechanism::scram_sha_256 ? scram_hash::sha256()
+                                                                    : scram_hash::sha512()},
           password_{settings.password},
           nonce_{std::move(nonce)},
           greeting_{fmt::format("n={},r={}", escaped_scram_name(settings.username), nonce_)} {}
@@ -117,21 +83,17 @@ private:
         }
         const std::string reply = fmt::format("c={},r={}", to_base64(no_channel_binding), challenge.nonce);
         const std::string transcript = fmt::format("{},{},{}", greeting_, message, reply);
-        TRY_ASSIGN(const std::string salted, salted_password(challenge));
-        server_signature_ = hmac(hmac(salted, "Server Key"), transcript);
+        TRY_ASSIGN(const std::string salted, hash_.salted(password_, challenge.salt, challenge.iterations));
+        server_signature_ = hash_.hmac(hash_.server_key(salted), transcript);
 
-        std::string proof = hmac(salted, "Client Key");
-        const std::string signature = hmac(hash(proof), transcript);
-        for (std::size_t i = 0; i < proof.size(); ++i) {
-            proof[i] = static_cast<char>(proof[i] ^ signature[i]);
-        }
+        const std::string key = hash_.client_key(salted);
+        const std::string proof = masked_with(key, hash_.hmac(hash_.of(key), transcript));
         return fmt::format("{},p={}", reply, to_base64(proof));
     }
 
     [[nodiscard]] result<> check_server(std::string_view message) const {
         const std::optional<std::string> signature = from_base64(take_scram_attribute(message, 'v'));
-        if (!signature || signature->size() != server_signature_.size() ||
-            CRYPTO_memcmp(signature->data(), server_signature_.data(), signature->size()) != 0) {
+        if (!signature || !same_secret(*signature, server_signature_)) {
             return fail(error_kind::denied,
                         "the broker's SCRAM signature is wrong, so it does not know the password. Check that "
                         "the address leads to the real cluster");
@@ -139,35 +101,7 @@ private:
         return {};
     }
 
-    [[nodiscard]] result<std::string> salted_password(const scram_challenge& challenge) const {
-        std::string key(EVP_MD_get_size(digest_), '\0');
-        const int status = PKCS5_PBKDF2_HMAC(password_.data(), static_cast<int>(password_.size()),
-                                             as_bytes(challenge.salt).data(),
-                                             static_cast<int>(challenge.salt.size()), challenge.iterations,
-                                             digest_, static_cast<int>(key.size()), writable_bytes(key));
-        if (status != 1) {
-            return fail(error_kind::denied, "OpenSSL refuses the SCRAM salt; in FIPS mode it needs 16 bytes");
-        }
-        return key;
-    }
-
-    [[nodiscard]] std::string hmac(std::string_view key, std::string_view text) const {
-        std::string code(EVP_MD_get_size(digest_), '\0');
-        const std::uint8_t* written = HMAC(digest_, key.data(), static_cast<int>(key.size()),
-                                           as_bytes(text).data(), text.size(), writable_bytes(code), nullptr);
-        INVARIANT(written != nullptr, "OpenSSL offers HMAC");
-        return code;
-    }
-
-    [[nodiscard]] std::string hash(std::string_view text) const {
-        std::string sum(EVP_MD_get_size(digest_), '\0');
-        const int status =
-            EVP_Digest(text.data(), text.size(), writable_bytes(sum), nullptr, digest_, nullptr);
-        INVARIANT(status == 1, "OpenSSL offers SHA-2");
-        return sum;
-    }
-
-    const EVP_MD* digest_;
+    scram_hash hash_;
     std::string password_;
     std::string nonce_;
     std::string greeting_;

@@ -4,6 +4,7 @@
 
 #include "base/invariant.hpp"
 #include "kafka/security/tls_errors.hpp"
+#include "kafka/security/tls_server_errors.hpp"
 
 namespace ferry::kafka {
 
@@ -18,17 +19,20 @@ tls_stream::tls_stream(std::unique_ptr<stream> plain, tls_session session, std::
 task<result<>> tls_stream::shake_hands() {
     for (bool answered = false;; answered = true) {
         ERR_clear_error();
-        const int status = SSL_connect(session_.get());
+        const int status = is_server() ? SSL_accept(session_.get()) : SSL_connect(session_.get());
         if (status == 1) {
             co_return co_await flush();
         }
         if (!needs_input(status)) {
-            const error cause = take_tls_failure(*session_, host_);
-            std::ignore = co_await flush();  // The alert, so that the broker's log has the reason too.
+            const error cause = take_failure();
+            std::ignore = co_await flush();  // The alert, so that the peer's log has the reason too.
             co_return fail(cause);
         }
         CO_TRY(co_await flush());
         if (const result<> arrived = co_await receive(); !arrived) {
+            if (is_server()) {
+                co_return arrived;
+            }
             // A plain Kafka listener takes the greeting for an oversized request, and hangs up.
             co_return fail(error_kind::unreachable, "{} during the TLS handshake. {}",
                            arrived.error().message,
@@ -47,7 +51,7 @@ task<result<std::size_t>> tls_stream::read_some(byte_span into) {
         if (status == 1) {
             filled += count;
         } else if (!needs_input(status)) {
-            read_failure_ = take_tls_failure(*session_, host_);
+            read_failure_ = take_failure();
         } else if (filled > 0) {
             break;
         } else {
@@ -62,6 +66,28 @@ task<result<std::size_t>> tls_stream::read_some(byte_span into) {
 }
 
 task<result<>> tls_stream::write(std::span<const byte_view> pieces) {
+    CO_TRY(co_await encrypt_pieces(pieces));
+    CO_TRY(encrypt(as_bytes(gathered_)));
+    gathered_.clear();
+    co_return co_await flush();
+}
+
+// A part at a time, so that a large fetch neither sits in memory whole nor keeps the loop while it is read.
+task<result<>> tls_stream::write_file(std::span<const byte_view> before, const file_range& range) {
+    CO_TRY(co_await encrypt_pieces(before));
+    const shared_bytes buffer = shared_bytes::allocate(std::min<std::uint64_t>(range.size, transfer_bytes));
+    for (std::uint64_t done = 0; done < range.size; done += buffer.size()) {
+        const byte_span part =
+            buffer.writable().first(std::min<std::uint64_t>(range.size - done, buffer.size()));
+        CO_TRY(range.source->read_exactly_at(range.position + done, part));
+        const byte_view piece = part;
+        CO_TRY(co_await encrypt_pieces({&piece, 1}));
+    }
+    co_return co_await write({});
+}
+
+// The last part may stay in the buffers.
+task<result<>> tls_stream::encrypt_pieces(std::span<const byte_view> pieces) {
     for (byte_view piece : pieces) {
         while (!piece.empty()) {
             CO_TRY(encrypt_some(piece));
@@ -70,9 +96,7 @@ task<result<>> tls_stream::write(std::span<const byte_view> pieces) {
             }
         }
     }
-    CO_TRY(encrypt(as_bytes(gathered_)));
-    gathered_.clear();
-    co_return co_await flush();
+    co_return {};
 }
 
 // Takes up to one record's worth off the front of `piece`. Whole records are encrypted from where they lie.
@@ -97,7 +121,7 @@ result<> tls_stream::encrypt(byte_view bytes) {
     ERR_clear_error();
     std::size_t count = 0;
     if (!bytes.empty() && SSL_write_ex(session_.get(), bytes.data(), bytes.size(), &count) != 1) {
-        return fail(take_tls_failure(*session_, host_));
+        return fail(take_failure());
     }
     return {};
 }
@@ -121,6 +145,10 @@ task<result<>> tls_stream::flush() {
 
 bool tls_stream::needs_input(int status) const {
     return SSL_get_error(session_.get(), status) == SSL_ERROR_WANT_READ;
+}
+
+error tls_stream::take_failure() const {
+    return is_server() ? take_tls_server_failure(*session_) : take_tls_failure(*session_, host_);
 }
 
 const BIO_METHOD* tls_stream::buffer_method() {

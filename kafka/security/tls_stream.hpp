@@ -13,15 +13,17 @@ namespace ferry::kafka {
 using tls_session = std::unique_ptr<SSL, decltype(&SSL_free)>;
 
 // TLS over any stream. OpenSSL reads from and writes to the two buffers here, and never waits; only the
-// coroutines touch the stream below. Use tls_client to get one.
+// coroutines touch the stream below. Use tls_client or tls_server to get one.
 class tls_stream final : public stream {
 public:
+    // `host` is the name that a client expects. A server has none.
     tls_stream(std::unique_ptr<stream> plain, tls_session session, std::string host);
 
     task<result<>> shake_hands();
 
     task<result<std::size_t>> read_some(byte_span into) override;
     task<result<>> write(std::span<const byte_view> pieces) override;
+    task<result<>> write_file(std::span<const byte_view> before, const file_range& range) override;
     [[nodiscard]] address peer() const override { return plain_->peer(); }
 
 private:
@@ -34,10 +36,13 @@ private:
     static int take_outgoing(BIO* bio, const char* bytes, std::size_t size, std::size_t* count);
 
     task<result<>> receive();
+    task<result<>> encrypt_pieces(std::span<const byte_view> pieces);
     task<result<>> flush();
     result<> encrypt_some(byte_view& piece);
     result<> encrypt(byte_view bytes);
     [[nodiscard]] bool needs_input(int status) const;
+    [[nodiscard]] bool is_server() const { return SSL_is_server(session_.get()) == 1; }
+    [[nodiscard]] error take_failure() const;
 
     std::unique_ptr<stream> plain_;
     tls_session session_;
