@@ -133,6 +133,7 @@ void node::parts::serve_pages(std::unique_ptr<listener> entrance) {
 
 task<http::response> node::parts::metrics_page() {
     std::vector<prometheus::MetricFamily> families = partition_metrics(*partitions, *upkeep, *space);
+    families.push_back(under_replicated_metric(cluster->image(), cluster->configs().node_id()));
     std::ranges::move(request_metrics.Collect(), std::back_inserter(families));
     std::ranges::move(coordination->lag_metrics().Collect(), std::back_inserter(families));
     if (process.idle_time) {

@@ -68,4 +68,15 @@ std::vector<MetricFamily> partition_metrics(const local_partitions& partitions, 
     return families;
 }
 
+MetricFamily under_replicated_metric(const cluster_image& image, std::int32_t node_id) {
+    std::size_t count = 0;
+    for (const auto& [name, topic] : image.topics) {
+        for (const partition_info& each : topic.partitions) {
+            count += each.leader == node_id && each.in_sync.size() < each.replicas.size() ? 1 : 0;
+        }
+    }
+    return single_gauge("ferry_broker_under_replicated_partitions",
+                        "Partitions that this node leads, and that have a replica out of sync.", count);
+}
+
 }  // namespace ferry::broker

@@ -114,10 +114,14 @@ task<result<>> demo::start_regions() {
         region& each = regions_[number];
         const auto port = static_cast<std::uint16_t>(first_region_ports[number % 2] + number / 2);
         const broker::node_settings settings{.data = plan_.data_directory + '/' + each.name,
-                                             .listen = usual_or_free(each.name, {"127.0.0.1", port})};
+                                             .listen = usual_or_free(each.name, {"127.0.0.1", port}),
+                                             .http = address{"127.0.0.1", 0}};
         CO_TRY_ASSIGN(each.broker, co_await broker::node::start(
                                        env_, settings, prepare_for_brokers(system_, regions_.size())));
         where_.regions.emplace_back(each.name, each.broker->advertised());
+        if (const std::optional<address> pages = each.broker->http_address()) {
+            where_.broker_pages.push_back(pages->text());
+        }
     }
     co_return {};
 }

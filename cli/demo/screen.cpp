@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "base/text/printable.hpp"
 #include "base/text/table.hpp"
 #include "cli/demo/traffic.hpp"
@@ -51,6 +53,7 @@ In another terminal:
   {program} status --server {control}
 
 Status page http://{pages}/ and metrics http://{pages}/metrics
+The brokers' metrics are on {brokers}
 Type `cut {region}` here and watch the lag, then `restore {region}`. Ctrl-C stops everything.
 
 )",
@@ -59,6 +62,7 @@ Type `cut {region}` here and watch the lag, then `restore {region}`. Ctrl-C stop
                        fmt::arg("target", addresses[flow.target.alias]),
                        fmt::arg("copy", replicator::topic_selector{flow}.target_name(demo_traffic::topic)),
                        fmt::arg("control", where.control.text()), fmt::arg("pages", where.pages.text()),
+                       fmt::arg("brokers", fmt::join(where.broker_pages, ", ")),
                        fmt::arg("program", printable(program)));
 }
 

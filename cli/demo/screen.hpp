@@ -14,6 +14,7 @@ struct demo_addresses {
     std::vector<std::pair<std::string, address>> regions;
     address control;
     address pages;
+    std::vector<std::string> broker_pages;
     std::vector<std::string> notes;  // Which ports were busy.
 };
 

@@ -81,6 +81,7 @@ def test_a_broker_runs_from_a_file_and_shows_its_metrics(tmp_path, start_process
     assert metrics["ferry_broker_log_size_bytes", "auto", "0"] == size
     assert metrics["ferry_broker_group_lag_records", "readers", "auto", "0"] == 40
     assert metrics["ferry_broker_request_seconds_count", "produce"] >= 1
+    assert metrics["ferry_broker_under_replicated_partitions",] == 0
     assert metrics["ferry_broker_loop_idle_seconds_total",] > 0
     assert process.stop() == 0
 
