@@ -34,6 +34,10 @@ class Daemon(Process):
             [ferry_binary(), "run", "--config", self.config_file, *arguments], folder / "ferry.log"
         )
 
+    @property
+    def pages(self) -> str:
+        return address(self.http_port)
+
     def configure(self, config: Mapping[str, Any]) -> None:
         """For the next start."""
         listeners = {

@@ -13,8 +13,10 @@ import pytest
 from harness.apache.cluster import ApacheKafka
 from harness.apache.secured import SecuredKafka
 from harness.cluster import Cluster
+from harness.demo import Demo
 from harness.lending import Lender, SomeCluster, borrow
 from harness.process import Process
+from harness.prometheus import Prometheus
 
 _SHOWN = pytest.StashKey[list[Process]]()
 _test_numbers = itertools.count(1)
@@ -74,6 +76,31 @@ def unique(request: pytest.FixtureRequest) -> str:
 def show_log(request: pytest.FixtureRequest) -> Callable[[Process], None]:
     """Call it with a process, and the end of its log is in the report if the test fails."""
     return request.node.stash.setdefault(_SHOWN, []).append  # type: ignore[no-any-return]
+
+
+@pytest.fixture
+def launch(stack: ExitStack, show_log: Callable[[Process], None]) -> Callable[[Process], Process]:
+    """Starts a process for as long as the test lasts."""
+
+    def start(process: Process) -> Process:
+        stack.callback(process.kill)
+        show_log(process)
+        process.start()
+        return process
+
+    return start
+
+
+@pytest.fixture
+def demo(tmp_path: Path, launch: Callable[[Process], Process]) -> Callable[..., Process]:
+    """Starts `ferry demo` with the given arguments."""
+    return lambda *arguments, **options: launch(Demo(tmp_path, *arguments, **options))
+
+
+@pytest.fixture
+def watch(tmp_path: Path, launch: Callable[[Process], Process]) -> Callable[..., Process]:
+    """Starts a Prometheus with our rules, sped up, that scrapes the given addresses."""
+    return lambda ferries, brokers=(): launch(Prometheus.watching(tmp_path / "prometheus", ferries, brokers))
 
 
 def pytest_configure(config: pytest.Config) -> None:

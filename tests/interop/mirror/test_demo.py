@@ -1,55 +1,13 @@
 """`ferry demo`'s topologies, as someone at a terminal uses them."""
 
 import json
-import os
-import re
 
 import pytest
 
-from harness.client import Client
 from harness.paths import ferry_binary
-from harness.process import Process, run
+from harness.process import run
 from harness.records import keys, numbered
 from harness.waiting import wait_for
-
-
-class Demo(Process):
-    def __init__(self, folder, *arguments):
-        self.keyboard = folder / "keyboard"
-        os.mkfifo(self.keyboard)
-        command = [ferry_binary(), "demo", "--data", folder / "data", *arguments]
-        super().__init__(["sh", "-c", 'exec "$@" <> "$0"', self.keyboard, *command], folder / "demo.log")
-
-    def find(self, pattern):
-        return wait_for(lambda: re.search(pattern, self.log_text(), re.MULTILINE), pattern)[1]
-
-    def client(self, region):
-        return Client(self.find(rf"^  {region} +(127\S+)"))
-
-    def type(self, line):
-        self.keyboard.write_text(line + "\n")
-
-    def states(self):
-        server = self.find(r"status --server (\S+)")
-        status = run([ferry_binary(), "status", "--json", "--server", server], check=False)
-        return {flow["name"]: flow["state"] for flow in json.loads(status.stdout)["flows"]}
-
-
-@pytest.fixture
-def demo(tmp_path, stack, show_log):
-    def start(*arguments):
-        process = Demo(tmp_path, *arguments)
-        stack.callback(process.kill)
-        show_log(process)
-        process.start()
-        process.find("(Ctrl-C)")
-        return process
-
-    return start
-
-
-# Demos that start together would race for the usual ports.
-pytestmark = pytest.mark.xdist_group("demo")
 
 
 @pytest.mark.parametrize(
