@@ -11,6 +11,7 @@
 #include "base/text/nearest.hpp"
 #include "base/text/printable.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/completion.hpp"
 
 namespace ferry::cli {
 namespace {
@@ -70,6 +71,10 @@ exit_status run_program(int count, char** arguments) {
         CLI::App* const options = program.add_subcommand(each.name, each.summary);
         actions[options] = each.define(*options);
         add_log_level(*options);
+    }
+    if (count > 1 && arguments[1] == completion_request) {
+        print(completions(program, {arguments + 2, arguments + count}));
+        return exit_status::done;
     }
     try {
         program.parse(count, arguments);

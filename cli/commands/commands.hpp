@@ -18,6 +18,7 @@ action define_reseed(CLI::App& options);
 action define_retire(CLI::App& options);
 action define_broker(CLI::App& options);
 action define_demo(CLI::App& options);
+action define_completion(CLI::App& options);
 
 struct command {
     const char* name;
@@ -39,6 +40,7 @@ inline std::vector<command> all_commands() {
         {"retire", "End the mirroring of a flow or a topic for good", define_retire},
         {"broker", "Run a Kafka-compatible broker", define_broker},
         {"demo", "Run regions, flows and some traffic on this machine", define_demo},
+        {"completion", "Print a script that completes ferry's commands in a shell", define_completion},
     };
 }
 
