@@ -1,0 +1,11 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "broker.metadata" (dict "root" .) | nindent 2 }}
+spec:
+  clusterIP: None
+  selector:
+    {{- include "broker.selector" . | nindent 4 }}
+  ports:
+    - {name: kafka, port: 9092, targetPort: kafka}
+    - {name: http, port: 9090, targetPort: http}
