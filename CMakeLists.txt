@@ -14,6 +14,8 @@ add_subdirectory(replicator)
 add_subdirectory(broker)
 add_subdirectory(cli)
 
+include(cmake/packaging.cmake)
+
 option(FERRY_TESTS "Build the unit tests" ON)
 if(FERRY_TESTS)
   enable_testing()

@@ -11,7 +11,8 @@ build_packages=(
     prometheus-cpp-dev libyaml-cpp-dev libre2-dev libspdlog-dev libfmt-dev libcli11-dev
     libzstd-dev liblz4-dev libsnappy-dev libisal-dev libdeflate-dev zlib1g-dev libxxhash-dev
 )
-test_packages=(libgtest-dev libgmock-dev python3-venv kcat git dpkg-dev file)
+test_packages=(libgtest-dev libgmock-dev python3-venv kcat git)
+package_packages=(dpkg-dev file)
 java_packages=(default-jdk-headless maven)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck)
 tools_packages=(chromium zsh fish systemd)
@@ -29,12 +30,13 @@ die() {
     exit 1
 }
 
-# install_packages GROUP...: each of build, test, java, lint, tools.
+# install_packages GROUP...: each of build, package, test, java, lint, tools.
 install_packages() {
     local group package wanted=() missing=() as_root=()
     for group in "$@"; do
         case $group in
             build) wanted+=("${build_packages[@]}") ;;
+            package) wanted+=("${package_packages[@]}") ;;
             test) wanted+=("${test_packages[@]}") ;;
             java) wanted+=("${java_packages[@]}") ;;
             lint) wanted+=("${lint_packages[@]}") ;;
