@@ -7,7 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <sys/resource.h>
 
-#include "base/log.hpp"
+#include "base/log_format.hpp"
 #include "base/text/nearest.hpp"
 #include "base/text/printable.hpp"
 #include "cli/commands/commands.hpp"
@@ -61,6 +61,15 @@ void add_log_level(CLI::App& options) {
         ->option_text("debug|info|warning|error");
 }
 
+void add_log_format(CLI::App& options) {
+    const auto apply = [](const std::string& name) {
+        log::set_format(name == "json" ? log::format::json : log::format::text);
+    };
+    options.add_option_function<std::string>("--log-format", apply, "How lines are logged; text by default")
+        ->check(CLI::IsMember({"text", "json"}))
+        ->option_text("text|json");
+}
+
 exit_status run_program(int count, char** arguments) {
     CLI::App program{"Mirrors Kafka clusters, exactly once, without decompressing.", "ferry"};
     program.set_version_flag("--version", "ferry " FERRY_VERSION);
@@ -71,6 +80,7 @@ exit_status run_program(int count, char** arguments) {
         CLI::App* const options = program.add_subcommand(each.name, each.summary);
         actions[options] = each.define(*options);
         add_log_level(*options);
+        add_log_format(*options);
     }
     if (count > 1 && arguments[1] == completion_request) {
         print(completions(program, {arguments + 2, arguments + count}));

@@ -5,7 +5,7 @@ find_package(Protobuf REQUIRED)  # Module mode: Debian ships no config file.
 
 # gRPC would take the value that pkg-config cached below for its own, and skip a target that it needs.
 set(re2_FOUND FALSE)
-foreach(package gRPC Boost prometheus-cpp yaml-cpp Snappy fmt spdlog CLI11)
+foreach(package gRPC Boost prometheus-cpp yaml-cpp Snappy fmt CLI11)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 

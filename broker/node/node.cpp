@@ -4,6 +4,7 @@
 
 #include "base/http/server.hpp"
 #include "base/log.hpp"
+#include "base/system/process_metrics.hpp"
 #include "broker/handlers/coordinators.hpp"
 #include "broker/handlers/topic_services.hpp"
 #include "broker/metadata/local_controller.hpp"
@@ -144,7 +145,7 @@ task<http::response> node::parts::metrics_page() {
     }
     // With many partitions, the text takes far longer than the numbers.
     std::string text = co_await run_blocking(env.loop, [families = std::move(families)] {
-        return prometheus::TextSerializer{}.Serialize(families);
+        return prometheus::TextSerializer{}.Serialize(families) + process_metrics_text();
     });
     co_return {.content_type = std::string{http::metrics_content_type}, .body = std::move(text)};
 }

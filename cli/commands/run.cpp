@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include <CLI/CLI.hpp>
 #include <unistd.h>
 
 #include "base/async/combinators.hpp"
@@ -58,7 +59,7 @@ error listen_failure(std::string_view name, const error& why) {
             fmt::format("{0}. Choose another address with {1}.listen or --{1}-listen", why.message, name)};
 }
 
-result<exit_status> run_flows(const settings_options& options) {
+result<exit_status> run_flows(const settings_options& options, replicator::metric_detail detail) {
     TRY_ASSIGN(replicator::replicator_settings settings, options.load());
     keep_large_buffers();
     system_environment system;
@@ -70,7 +71,7 @@ result<exit_status> run_flows(const settings_options& options) {
     if (!door) {
         return fail(listen_failure("http", door.error()));
     }
-    const http::server pages{env.loop, *std::move(door), replicator::pages_of(flows)};
+    const http::server pages{env.loop, *std::move(door), replicator::pages_of(flows, detail)};
     const auto control = replicator::control_server::start(env.loop, flows, settings.control_listen);
     if (!control) {
         return fail(listen_failure("control", control.error()));
@@ -89,7 +90,11 @@ result<exit_status> run_flows(const settings_options& options) {
 action define_run(CLI::App& options) {
     const auto chosen = std::make_shared<settings_options>();
     chosen->add_to(options);
-    return [chosen] { return run_flows(*chosen); };
+    const auto detail = std::make_shared<replicator::metric_detail>(replicator::metric_detail::partitions);
+    options.add_flag_callback(
+        "--no-partition-metrics", [detail] { *detail = replicator::metric_detail::lanes; },
+        "Give one series for a topic's partitions in a lane, not one for each");
+    return [chosen, detail] { return run_flows(*chosen, *detail); };
 }
 
 }  // namespace ferry::cli

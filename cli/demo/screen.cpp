@@ -69,17 +69,17 @@ Type `cut {region}` here and watch the lag, then `restore {region}`. Ctrl-C stop
 std::string demo_progress(const replicator::flow_status& flow, std::int64_t orders_written) {
     std::int64_t copied = 0;
     std::int64_t lag_records = 0;
-    double lag_seconds = 0;
-    bool lag_known = !flow.partitions.empty();
+    bool records_known = true;
     for (const replicator::partition_status& each : flow.partitions) {
         copied += each.copied_records;
-        lag_known = lag_known && each.lag_records && each.lag_seconds;
+        records_known = records_known && each.lag_records;
         lag_records += each.lag_records.value_or(0);
-        lag_seconds = std::max(lag_seconds, each.lag_seconds.value_or(0));
     }
-    return fmt::format(
-        "{} {}: {} written, {} copied, lag {}", flow.name, name_of(flow.state), orders_written, copied,
-        lag_known ? fmt::format("{} records, {:.2f} s", lag_records, lag_seconds) : "not known yet");
+    const std::string records = records_known ? std::to_string(lag_records) : "?";
+    const std::optional<double> seconds = flow.lag_seconds();
+    return fmt::format("{} {}: {} written, {} copied, lag {}", flow.name, name_of(flow.state), orders_written,
+                       copied,
+                       seconds ? fmt::format("{} records, {:.2f} s", records, *seconds) : "not known yet");
 }
 
 }  // namespace ferry::cli

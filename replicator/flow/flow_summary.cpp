@@ -13,7 +13,6 @@ void merge_reports(flow_status& status, std::vector<lane_report> reports) {
         status.lanes.push_back(std::move(report.lane));
         std::ranges::move(report.partitions, std::back_inserter(status.partitions));
         std::ranges::move(report.incidents, std::back_inserter(status.incidents));
-        status.latency.add(report.latency);
         for (std::string& notice : report.notices) {
             if (std::ranges::count(status.notices, notice) == 0) {
                 status.notices.push_back(std::move(notice));

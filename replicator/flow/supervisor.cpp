@@ -183,6 +183,7 @@ void supervisor::publish() {
         .control = journal_.control(),
         .target_cluster_id = journal_.target().view().cluster_id.value_or(""),
         .bandwidth = bandwidth_,
+        .meters = meters_,
     });
     if (!next->control) {
         return;
@@ -222,6 +223,10 @@ void supervisor::note(std::optional<error>& problem, const result<>& outcome,
         log::warning("{}: {}: {}. Ferry keeps trying.", settings_.name, alias, outcome.error().message);
     } else if (outcome && problem) {
         log::info("{}: {} answers again", settings_.name, alias);
+    }
+    if (!outcome) {
+        meters_->count_error(&problem == &source_problem_ ? cluster_role::source : cluster_role::target,
+                             outcome.error());
     }
     problem = outcome ? std::nullopt : std::optional{outcome.error()};
 }
@@ -298,6 +303,7 @@ task<flow_status> supervisor::status() {
         (target_problem_->kind == error_kind::invalid ? standing.blocked_by : status.target.problem) =
             target_problem_->message;
     }
+    meters_->read_into(status);
     complete_status(status, standing, std::move(reports));
     has_started_ =
         has_started_ || status.state == flow_state::running || status.state == flow_state::degraded;

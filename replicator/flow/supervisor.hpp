@@ -67,6 +67,7 @@ private:
     topic_provisioner provisioner_;
     journal_keeper journal_;
     std::shared_ptr<bandwidth_meter> bandwidth_;
+    std::shared_ptr<flow_meters> meters_ = std::make_shared<flow_meters>();
 
     std::map<std::string, origin_verdict> not_carried_;
     std::optional<provisioning> topics_;

@@ -106,6 +106,7 @@ void lane::take_up_journal() {
 }
 
 void lane::report_failure(const error& why) {
+    context_.meters().count_error(cluster_role::target, why);
     std::string problem = why.within(context_.flow.target.alias).message;
     if (why.kind == error_kind::unsupported && context_.producer.transactional_id()) {
         problem += ". If this cluster has no transactions, set `delivery: at-least-once`";

@@ -123,6 +123,7 @@ bool lane_context::out_of_patience(lane_partition& partition) const {
 }
 
 void lane_context::source_failed(lane_partition& partition, const error& why) {
+    meters().count_error(cluster_role::source, why);
     if (kafka::code_of(why) == kafka::error_code::topic_authorization_failed) {
         halt_partition(partition, cause::source_denied,
                        fmt::format("{} does not let ferry read this topic. Grant it Read and Describe on {}; "
@@ -139,6 +140,7 @@ void lane_context::source_failed(lane_partition& partition, const error& why) {
 }
 
 void lane_context::target_failed(lane_partition& partition, const error& why) {
+    meters().count_error(cluster_role::target, why);
     doubt_target(partition);
     if (kafka::code_of(why) == kafka::error_code::topic_authorization_failed) {
         halt_partition(
@@ -172,10 +174,11 @@ void lane_context::notice_withheld(const kafka::cluster& cluster, const error& w
     }
 }
 
-void lane_context::confirm_haul(lane_partition& partition) {
+void lane_context::confirm_haul(lane_partition& partition) const {
     const haul committed = *std::exchange(partition.unconfirmed, std::nullopt);
     const std::int64_t now = to_millis(loop().wall_now());
     partition.lag.advance(committed.progress.position);
+    latency_histogram latency;
     for (const written_batch& batch : committed.batches) {
         partition.copied_records += batch.records;
         partition.copied_bytes += batch.bytes;
@@ -186,6 +189,7 @@ void lane_context::confirm_haul(lane_partition& partition) {
         }
     }
     if (!committed.batches.empty()) {
+        meters().count_latency(latency);
         partition.lag.observe_timestamp(committed.batches.back().max_timestamp);
     }
 }

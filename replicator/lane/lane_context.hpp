@@ -26,6 +26,7 @@ struct lane_context {
                  std::shared_ptr<const lane_plan> first_plan);
 
     [[nodiscard]] event_loop& loop() const { return env.loop; }
+    [[nodiscard]] flow_meters& meters() const { return *plan->meters; }
     [[nodiscard]] const checkpoint::lane_state& state() const { return chain.state(); }
     [[nodiscard]] const checkpoint::partition_record* record_of(const lane_partition& partition) const {
         return state().find(partition.source);
@@ -57,7 +58,7 @@ struct lane_context {
     void notice_withheld(const kafka::cluster& cluster, const error& why, std::string_view consequence);
 
     // Counts the haul whose commit is now known to have happened.
-    void confirm_haul(lane_partition& partition);
+    void confirm_haul(lane_partition& partition) const;
 
     environment& env;
     const flow_settings flow;
@@ -89,7 +90,6 @@ struct lane_context {
 
     std::optional<std::string> problem;  // Why the lane is not committing.
     std::set<std::string> notices;
-    latency_histogram latency;
 };
 
 }  // namespace ferry::replicator

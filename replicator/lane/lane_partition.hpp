@@ -66,6 +66,7 @@ struct lane_partition {
     partition_pipe pipe;
     lag_tracker lag;
     std::optional<std::int64_t> blocking_producer_id;
+    std::optional<source_ends> first_blocked;  // When the open source transaction was first seen.
 
     std::optional<trouble> halted;
     std::optional<instant> failing_since;

@@ -7,6 +7,7 @@
 
 #include "checkpoint/control_state.hpp"
 #include "replicator/lane/source/bandwidth_meter.hpp"
+#include "replicator/status/flow_meters.hpp"
 #include "replicator/topics/provisioning.hpp"
 
 namespace ferry::replicator {
@@ -20,6 +21,7 @@ struct lane_plan {
         left_out;                   // Topics that the settings select, and why they are not copied.
     std::set<std::string> two_way;  // Topics that the opposite flow writes under the same name.
     std::shared_ptr<bandwidth_meter> bandwidth;  // Null without a limit.
+    std::shared_ptr<flow_meters> meters;
 
     friend bool operator==(const lane_plan&, const lane_plan&) = default;
 

@@ -7,13 +7,22 @@
 namespace ferry::replicator {
 namespace {
 
+// Offsets that were counted longer ago than this are no longer known.
+constexpr duration source_ends_lifetime = 10s;
+
 void add_lag(partition_status& status, const lane_partition& partition, source_offset position,
              wall_time now) {
-    if (const auto& ends = partition.lag.ends()) {
+    const std::optional<source_ends>& ends = partition.lag.ends();
+    if (ends) {
         status.source_end = ends->high_watermark.value;
+    }
+    if (ends && now - ends->time < source_ends_lifetime) {
         status.lag_records = std::max<std::int64_t>(ends->last_stable - position, 0);
         status.blocked_records = std::max<std::int64_t>(ends->high_watermark - ends->last_stable, 0);
         status.blocking_producer_id = partition.blocking_producer_id;
+        const std::optional<source_ends>& first = partition.first_blocked;
+        const bool is_stuck = first && first->last_stable == ends->last_stable;
+        status.blocked_seconds = is_stuck ? std::max(to_seconds(ends->time - first->time), 0.0) : 0;
     }
     status.lag_seconds = partition.lag.lag_seconds(now);
     if (partition.topic != nullptr && partition.topic->retention) {
@@ -59,7 +68,6 @@ lane_report report_on(const lane_context& lane, bool has_read_journal) {
         .has_read_journal = has_read_journal,
         .incidents = {lane.state().incidents().begin(), lane.state().incidents().end()},
         .notices = {lane.notices.begin(), lane.notices.end()},
-        .latency = lane.latency,
     };
     report.partitions.reserve(lane.partitions.size());
     for (const auto& [name, partition] : lane.partitions) {

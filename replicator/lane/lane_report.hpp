@@ -16,7 +16,6 @@ struct lane_report {
     std::vector<partition_status> partitions;
     std::vector<incident> incidents;
     std::vector<std::string> notices;
-    latency_histogram latency;
 };
 
 lane_report report_on(const lane_context& lane, bool has_read_journal);

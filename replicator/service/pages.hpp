@@ -2,10 +2,11 @@
 
 #include "base/http/server.hpp"
 #include "replicator/service/flow_set.hpp"
+#include "replicator/service/metrics.hpp"
 
 namespace ferry::replicator {
 
 // /metrics, /healthz, /readyz, /livez, and the status page at /. The flows must outlive them.
-http::routes pages_of(flow_set& flows);
+http::routes pages_of(flow_set& flows, metric_detail detail = metric_detail::partitions);
 
 }  // namespace ferry::replicator

@@ -35,9 +35,20 @@ void latency_histogram::observe(double seconds, std::int64_t records) {
     sum_seconds += seconds * static_cast<double>(records);
 }
 
-void latency_histogram::add(const latency_histogram& other) {
-    std::ranges::transform(counts, other.counts, counts.begin(), std::plus{});
-    sum_seconds += other.sum_seconds;
+bool flow_status::holds(std::int32_t lane) const {
+    return std::ranges::any_of(
+        lanes, [lane](const lane_status& each) { return each.index == lane && each.is_here; });
+}
+
+std::optional<double> flow_status::lag_seconds() const {
+    std::optional<double> longest;
+    for (const partition_status& partition : partitions) {
+        if (!partition.lag_seconds || !is_complete) {
+            return std::nullopt;
+        }
+        longest = std::max(longest, partition.lag_seconds);
+    }
+    return longest;
 }
 
 }  // namespace ferry::replicator

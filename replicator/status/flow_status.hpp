@@ -50,10 +50,11 @@ struct partition_status {
     std::optional<std::int64_t> lag_records;
     std::optional<std::int64_t> blocked_records;  // Behind an open source transaction.
     std::optional<std::int64_t> blocking_producer_id;
+    std::optional<double> blocked_seconds;  // For how long that one transaction has held them up.
     std::optional<double> lag_seconds;
     std::optional<double> retention_headroom_seconds;  // Infinite if nothing uncopied can expire.
 
-    // Committed by this process.
+    // Committed by the lane's holder, since it took the lane.
     std::int64_t copied_records = 0;
     std::int64_t copied_bytes = 0;
     std::int64_t reencoded_records = 0;
@@ -72,19 +73,31 @@ struct latency_histogram {
     double sum_seconds = 0;
 
     void observe(double seconds, std::int64_t records);
-    void add(const latency_histogram& other);
 };
 
 struct lane_status {
     std::int32_t index = 0;
     std::string transactional_id;
     std::optional<std::string> problem;  // Why it is not committing.
+    std::string instance;                // That holds it, or last did. Empty if none is known.
+    bool is_here = true;
 };
+
+enum class cluster_role : std::uint8_t { source, target };
+
+inline constexpr std::array<std::string_view, 9> error_causes{"unreachable", "timed_out", "denied",
+                                                              "refused",     "fenced",    "not_found",
+                                                              "unsupported", "malformed", "other"};
+
+// Who makes ferry wait: a cluster's quota, or the flow's own `bandwidth`.
+enum class throttler : std::uint8_t { source, target, bandwidth };
+inline constexpr std::array<std::string_view, 3> throttlers{"source", "target", "bandwidth"};
 
 struct cluster_status {
     std::string alias;
     std::optional<std::string> cluster_id;
-    std::optional<std::string> problem;  // Absent while it answers.
+    std::optional<std::string> problem;                      // Absent while it answers.
+    std::array<std::int64_t, error_causes.size()> errors{};  // That this instance has met.
 };
 
 // A selected topic that cannot be copied yet, such as one that ferry may not create.
@@ -128,14 +141,22 @@ struct flow_status {
     std::string delivery;                // As in the configuration.
     cluster_status source;
     cluster_status target;
-    std::vector<lane_status> lanes;            // Those that this instance holds,
-    std::vector<partition_status> partitions;  // and their partitions, by topic and number.
+    std::vector<lane_status> lanes;            // By index, on whichever instance they run.
+    std::vector<partition_status> partitions;  // By topic and number.
     std::vector<blocked_topic> blocked_topics;
-    std::vector<group_status> groups;  // By name. The instance that holds lane 0 syncs and reports them.
+    std::vector<group_status> groups;  // By name. The instance that holds lane 0 syncs them.
     std::vector<incident> incidents;   // The latest, oldest first.
     std::vector<std::string> notices;  // Features that are off, and why.
     latency_histogram latency;
     std::optional<std::string> config_problem;  // Why the file on disk is not the one in effect.
+    std::array<double, throttlers.size()> throttled_seconds{};
+    std::string instance;     // The one that answers.
+    bool is_complete = true;  // False while some lane's partitions may be missing.
+
+    // Whether this instance runs the lane.
+    [[nodiscard]] bool holds(std::int32_t lane) const;
+    // The longest of the whole flow. Not known unless that of every partition is.
+    [[nodiscard]] std::optional<double> lag_seconds() const;
 };
 
 }  // namespace ferry::replicator

@@ -8,7 +8,7 @@ venv=$cache/venv
 build_packages=(
     clang-19 cmake ninja-build mold ccache pkgconf python3
     libboost1.81-dev libssl-dev libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
-    prometheus-cpp-dev libyaml-cpp-dev libre2-dev libspdlog-dev libfmt-dev libcli11-dev
+    prometheus-cpp-dev libyaml-cpp-dev libre2-dev libfmt-dev libcli11-dev
     libzstd-dev liblz4-dev libsnappy-dev libisal-dev libdeflate-dev zlib1g-dev libxxhash-dev
 )
 test_packages=(libgtest-dev libgmock-dev python3-venv kcat git)

@@ -50,11 +50,11 @@ class Mirror:
         self._instances = 0
         self._written = 0
 
-    def instance(self, **flow: Any) -> Daemon:
+    def instance(self, *arguments: str, **flow: Any) -> Daemon:
         """A new one that is not yet started."""
         self._instances += 1
         config = {"clusters": self.clusters, "flows": [self.flow | flow]}
-        daemon = Daemon(self._folder / f"{self.name}-{self._instances}", config)
+        daemon = Daemon(self._folder / f"{self.name}-{self._instances}", config, *arguments)
         self._stack.callback(daemon.kill)
         self._show_log(daemon)
         return daemon

@@ -91,7 +91,9 @@ task<> fetcher::keep_fetching(channel& lane_channel) {
 task<> fetcher::fetch_once(channel& from) {
     const std::shared_ptr<bandwidth_meter> meter = lane_.plan->bandwidth;
     if (meter) {
-        co_await lane_.loop().sleep_until(meter->paid_until(from.has_priority));
+        const instant paid = meter->paid_until(from.has_priority);
+        lane_.meters().count_throttle(throttler::bandwidth, paid - lane_.loop().now());
+        co_await lane_.loop().sleep_until(paid);
     }
     const auto share = co_await budget_of(from).reserve(from.reply_bytes);
     std::erase_if(from.partitions,
@@ -170,6 +172,7 @@ task<result<fetcher::answer>> fetcher::ask(const channel& from, const std::vecto
         CO_TRY_ASSIGN(identities, link->submit(identity_check_for(questions)));
     }
     CO_TRY_ASSIGN(auto reply, co_await link->reply_to<fetch::request>(sent));
+    lane_.meters().count_throttle(throttler::source, std::chrono::milliseconds{reply.throttle_time_ms});
     CO_TRY(kafka::check(reply.error_code));
     if (identities) {
         CO_TRY_ASSIGN(const auto metadata,

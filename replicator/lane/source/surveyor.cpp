@@ -44,32 +44,28 @@ task<> survey_ends(lane_context& lane) {
     }
 }
 
-// `stable_before` holds the last stable offsets of the round before. Only a transaction that outlasts a round
-// is asked about.
-task<> name_blockers(lane_context& lane, kafka::by_partition<source_offset>& stable_before) {
-    kafka::by_partition<source_offset> stable_now;
+// Only a transaction that outlasts a round is asked about.
+task<> name_blockers(lane_context& lane) {
     std::vector<kafka::topic_partition> stuck;
     for (auto& [name, partition] : lane.partitions) {
         const auto& ends = partition.lag.ends();
         const bool blocked = ends && ends->last_stable < ends->high_watermark;
-        if (blocked) {
-            stable_now[name] = ends->last_stable;
-        }
-        const auto before = stable_before.find(name);
-        if (!blocked || before == stable_before.end() || before->second != ends->last_stable) {
+        if (!blocked || !partition.first_blocked ||
+            partition.first_blocked->last_stable != ends->last_stable) {
+            partition.first_blocked = blocked ? ends : std::nullopt;
             partition.blocking_producer_id.reset();
         } else if (!partition.blocking_producer_id) {
             stuck.push_back(name);
         }
     }
-    stable_before = std::move(stable_now);
 
     for (const auto& [name, producers] : co_await kafka::describe_producers(lane.source, std::move(stuck))) {
         if (producers) {
-            const auto oldest = std::ranges::find(*producers, stable_before.at(name).value,
+            lane_partition& partition = lane.partitions.at(name);
+            const auto oldest = std::ranges::find(*producers, partition.first_blocked->last_stable.value,
                                                   &kafka::active_producer::open_since);
             if (oldest != producers->end()) {
-                lane.partitions.at(name).blocking_producer_id = oldest->id;
+                partition.blocking_producer_id = oldest->id;
             }
         }
     }
@@ -78,11 +74,10 @@ task<> name_blockers(lane_context& lane, kafka::by_partition<source_offset>& sta
 }  // namespace
 
 task<> survey_source(lane_context& lane) {
-    kafka::by_partition<source_offset> stable_before;
     while (true) {
         co_await lane.loop().sleep_for(survey_interval);
         co_await survey_ends(lane);
-        co_await name_blockers(lane, stable_before);
+        co_await name_blockers(lane);
     }
 }
 

@@ -236,6 +236,7 @@ task<result<>> batch_sender::exchange(kafka::node_id leader, leader_work& work) 
             co_return {};
         }
         CO_TRY_ASSIGN(const auto reply, co_await link->reply_to<produce::request>(in_flight.front().ticket));
+        lane_.meters().count_throttle(throttler::target, std::chrono::milliseconds{reply.throttle_time_ms});
         CO_TRY(take_reply(reply, in_flight.front().partitions));
         in_flight.pop_front();
         std::erase_if(work.partitions, [this](lane_partition* other) { return leaderless_.contains(other); });

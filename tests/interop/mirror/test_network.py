@@ -62,7 +62,7 @@ def test_a_throttled_connection_is_left_alone_for_that_long(mirror):
 
     source = mirror.proxy("east")
     mirror.create(records=5)
-    mirror.start()
+    ferry = mirror.start()
     mirror.assert_copied()
 
     once(source, "Fetch", throttle)
@@ -73,6 +73,7 @@ def test_a_throttled_connection_is_left_alone_for_that_long(mirror):
         "the connection to be used again",
     )
     assert later[0].arrived - since >= 2
+    assert ferry.metric("ferry_throttled_seconds_total", by="source") == 2
     mirror.assert_goes_on()
 
 

@@ -19,6 +19,7 @@ using testing::Not;
 class reporting : public testing::Test {
 protected:
     reporting() {
+        flow.lanes = {{.index = 0}};
         flow.partitions = {
             {.topic = "orders",
              .target_topic = "east.orders",
@@ -59,7 +60,7 @@ TEST_F(reporting, metrics_give_each_partition_and_every_state_and_cause) {
              R"(ferry_retention_headroom_seconds{flow="f",topic="orders",partition="0"} +Inf)",
              R"(ferry_halted_partitions{flow="f",cause="retention"} 1)",
              R"(ferry_halted_partitions{flow="f",cause="source_offline"} 0)",
-             R"(ferry_incidents_total{flow="f",cause="retention"} 2)",
+             R"(ferry_incidents_total{flow="f",cause="retention",lane="0"} 2)",
              R"(ferry_flow_state{flow="f",state="degraded"} 1)",
              R"(ferry_flow_state{flow="f",state="running"} 0)",
              R"(ferry_cluster_reachable{flow="f",side="source"} 1)",
@@ -67,6 +68,30 @@ TEST_F(reporting, metrics_give_each_partition_and_every_state_and_cause) {
          }) {
         EXPECT_THAT(text, HasSubstr(fmt::format("\n{}\n", line)));
     }
+}
+
+TEST_F(reporting, without_partition_series_a_topic_gives_its_worst_and_its_sums) {
+    const auto by_lane = [this] { return metrics_text({&flow, 1}, metric_detail::lanes); };
+    EXPECT_THAT(by_lane(), AllOf(HasSubstr(R"(ferry_lag_seconds{flow="f",topic="orders",lane="0"} 600)"),
+                                 HasSubstr(R"(ferry_lag_records{flow="f",topic="orders",lane="0"} 10)"),
+                                 Not(HasSubstr("partition=")), Not(HasSubstr("headroom_seconds{"))));
+}
+
+TEST_F(reporting, another_instances_lanes_have_no_series_but_count_in_the_flows_lag) {
+    flow.groups = {{.name = "billing", .checkpoint_age_seconds = 1}};
+    EXPECT_THAT(metrics(), HasSubstr("group="));
+    flow.lanes[0].is_here = false;
+    EXPECT_THAT(metrics(),
+                AllOf(Not(HasSubstr("topic=")), Not(HasSubstr("group=")), Not(HasSubstr("groups{")),
+                      HasSubstr(R"(ferry_halted_partitions{flow="f",cause="retention"} 0)"),
+                      HasSubstr(R"(ferry_flow_lag_seconds{flow="f"} 600)")));
+    flow.is_complete = false;
+    EXPECT_THAT(metrics(), Not(HasSubstr("ferry_flow_lag_seconds{")));
+}
+
+TEST_F(reporting, a_cluster_that_was_not_tried_yet_is_not_called_unreachable) {
+    flow.source = {"east"};
+    EXPECT_THAT(metrics(), Not(HasSubstr(R"(ferry_cluster_reachable{flow="f",side="source"})")));
 }
 
 TEST_F(reporting, the_latency_histogram_is_cumulative) {
