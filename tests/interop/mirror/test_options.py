@@ -118,6 +118,7 @@ def test_a_backfill_keeps_to_the_limit_and_lets_a_priority_topic_pass(mirror):
     copied = ferry.metric("ferry_copied_bytes_total", topic=mirror.topic)
     assert 0 < copied <= limit * (time.monotonic() - began) + 2 * batch_bytes
     assert ferry.metric("ferry_lag_records", topic=mirror.topic) > 0
+    assert ferry.metric("ferry_throttled_seconds_total", by="bandwidth") > 0
 
 
 def test_a_takeover_neither_rewinds_a_group_nor_deletes_the_earlier_mirrors_records(mirror):
