@@ -1,5 +1,6 @@
 #include "checkpoint/control_log.hpp"
 
+#include "checkpoint/failover/event_codec.hpp"
 #include "checkpoint/record_codec.hpp"
 
 namespace ferry::checkpoint {
@@ -7,6 +8,8 @@ namespace {
 
 struct decision_writer {
     stored::Decision& out;
+
+    void operator()(const failover_event& event) const { out.set_failover(encode_event(event)); }
 
     void operator()(const first_topics& topics) const {
         out.mutable_first_topics()->mutable_partition_counts()->insert(topics.partition_counts.begin(),
@@ -16,6 +19,7 @@ struct decision_writer {
     void operator()(const flow_layout& layout) const {
         out.mutable_layout()->set_lanes(layout.lanes);
         out.mutable_layout()->set_source_cluster_id(layout.source_cluster_id);
+        out.mutable_layout()->set_is_derived(layout.is_derived);
     }
 
     void operator()(const pause_order& order) const {
@@ -70,7 +74,12 @@ result<decision> load_decision(const stored_record& record) {
             return first_topics{{counts.begin(), counts.end()}};
         }
         case stored::Decision::kLayout:
-            return flow_layout{in.layout().lanes(), in.layout().source_cluster_id()};
+            return flow_layout{in.layout().lanes(), in.layout().source_cluster_id(),
+                               in.layout().is_derived()};
+        case stored::Decision::kFailover: {
+            TRY_ASSIGN(failover_event event, decode_event(in.failover()));
+            return event;
+        }
         case stored::Decision::kPause: return pause_order{unless_empty(in.pause().topic())};
         case stored::Decision::kResume:
             return resume_order{unless_empty(in.resume().topic()), in.resume().source_cluster_id()};

@@ -62,6 +62,7 @@ void control_state::take(const flow_layout& layout) {
     if (lanes_ == 0) {
         lanes_ = std::max(layout.lanes, 0);
         source_cluster_id_ = layout.source_cluster_id;
+        is_derived_ = layout.is_derived;
     }
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <variant>
 
+#include "checkpoint/failover/failover_state.hpp"
 #include "kafka/wire/uuid.hpp"
 
 // What the control log, the journal's partition 0, says: the decisions that all of a flow's lanes and
@@ -20,6 +21,7 @@ struct first_topics {
 struct flow_layout {
     std::int32_t lanes = 0;
     std::string source_cluster_id;
+    bool is_derived = false;
 };
 
 // Without a topic, these are for the whole flow.
@@ -58,8 +60,8 @@ struct retire_order {
     std::optional<std::string> topic;
 };
 
-using decision = std::variant<first_topics, flow_layout, pause_order, resume_order, copies_note,
-                              producer_note, reseed_order, retire_order>;
+using decision = std::variant<failover_event, first_topics, flow_layout, pause_order, resume_order,
+                              copies_note, producer_note, reseed_order, retire_order>;
 
 class control_state {
 public:
@@ -88,7 +90,11 @@ public:
     // All that the flow's lanes have ever written with.
     [[nodiscard]] const std::set<std::int64_t>& producer_ids() const { return producer_ids_; }
 
+    [[nodiscard]] bool is_derived() const { return is_derived_; }
+    [[nodiscard]] const failover_state& failover() const { return failover_; }
+
 private:
+    void take(const failover_event& event) { failover_.apply(end_, event); }
     void take(const first_topics& topics);
     void take(const flow_layout& layout);
     void take(const pause_order& order);
@@ -99,6 +105,8 @@ private:
     void take(const retire_order& order);
 
     std::int64_t end_ = 0;
+    failover_state failover_;
+    bool is_derived_ = false;
     std::int32_t lanes_ = 0;
     std::string source_cluster_id_;
     std::map<std::string, std::int32_t> first_topics_;

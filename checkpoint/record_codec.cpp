@@ -45,7 +45,10 @@ shared_bytes to_batch(const google::protobuf::MessageLite& message, wall_time no
     const std::string value = journal_format_version + message.SerializeAsString();
     kafka::codec_set codecs;
     kafka::batch_builder builder{codecs};
-    builder.begin();
+    // A failover's report repeats its topics' names thousands of times.
+    constexpr std::size_t plain_bytes_max = 512 * kib;
+    builder.begin(
+        {.codec = value.size() > plain_bytes_max ? kafka::compression::zstd : kafka::compression::none});
     builder.append(to_millis(now), {.value = as_bytes(value)});
     return builder.finish();
 }

@@ -31,13 +31,13 @@ result<group_offsets> offsets_in(error_code code, const Topics& topics) {
 }
 
 task<result<>> fetch_from(cluster& kafka, node_id coordinator, const std::vector<std::string>& groups,
-                          by_group<group_offsets>& found) {
+                          bool stable_only, by_group<group_offsets>& found) {
     using wire::offset_fetch::request;
     const call_options options{.version_max = last_offsets_version_by_name};
     CO_TRY_ASSIGN(const auto link, co_await kafka.link_to(coordinator));
     CO_TRY_ASSIGN(const std::int16_t version, link->apis().choose(request::info, options.version_max));
     if (version >= first_batched_offset_fetch) {
-        request batch;
+        request batch{.require_stable = stable_only};
         for (const std::string& group : groups) {
             batch.groups.push_back({.group_id = group, .topics = std::nullopt});
         }
@@ -49,8 +49,10 @@ task<result<>> fetch_from(cluster& kafka, node_id coordinator, const std::vector
     }
     std::vector<connection::ticket> tickets(groups.size());
     for (std::size_t i = 0; i < groups.size(); ++i) {
-        CO_TRY_ASSIGN(tickets[i],
-                      link->submit(request{.group_id = groups[i], .topics = std::nullopt}, options));
+        CO_TRY_ASSIGN(tickets[i], link->submit(request{.group_id = groups[i],
+                                                       .topics = std::nullopt,
+                                                       .require_stable = stable_only},
+                                               options));
     }
     for (std::size_t i = 0; i < groups.size(); ++i) {
         CO_TRY_ASSIGN(const auto reply, co_await link->reply_to<request>(tickets[i]));
@@ -60,9 +62,9 @@ task<result<>> fetch_from(cluster& kafka, node_id coordinator, const std::vector
 }
 
 task<by_group<group_offsets>> fetch_share(cluster& kafka, node_id coordinator,
-                                          std::vector<std::string> groups) {
+                                          std::vector<std::string> groups, bool stable_only) {
     by_group<group_offsets> found;
-    const result<> asked = co_await fetch_from(kafka, coordinator, groups, found);
+    const result<> asked = co_await fetch_from(kafka, coordinator, groups, stable_only, found);
     const error otherwise = asked ? error{error_kind::malformed, "the reply omits the group"} : asked.error();
     by_group<group_offsets> answers;
     for (const std::string& group : groups) {
@@ -128,7 +130,8 @@ task<group_listing> list_consumer_groups(cluster& kafka) {
     co_return listing;
 }
 
-task<by_group<group_offsets>> fetch_group_offsets(cluster& kafka, std::vector<std::string> groups) {
+task<by_group<group_offsets>> fetch_group_offsets(cluster& kafka, std::vector<std::string> groups,
+                                                  bool stable_only) {
     by_group<group_offsets> answers;
     std::map<node_id, std::vector<std::string>> shares;
     for (const auto& [group, node] :
@@ -142,7 +145,7 @@ task<by_group<group_offsets>> fetch_group_offsets(cluster& kafka, std::vector<st
     std::vector<task<by_group<group_offsets>>> calls;
     calls.reserve(shares.size());
     for (auto& [node, share] : shares) {
-        calls.push_back(fetch_share(kafka, node, std::move(share)));
+        calls.push_back(fetch_share(kafka, node, std::move(share), stable_only));
     }
     for (auto& share : co_await when_all(kafka.env().loop, std::move(calls))) {
         answers.merge(share);

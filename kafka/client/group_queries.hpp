@@ -39,8 +39,10 @@ struct committed_offset {
 
 using group_offsets = by_partition<committed_offset>;
 
-// All that each group has committed, in the topics that this client may see.
-task<by_group<group_offsets>> fetch_group_offsets(cluster& kafka, std::vector<std::string> groups);
+// All that each group has committed, in the topics that this client may see. With `stable_only`, a group
+// fails while a transaction may still change its offsets.
+task<by_group<group_offsets>> fetch_group_offsets(cluster& kafka, std::vector<std::string> groups,
+                                                  bool stable_only = false);
 
 // A broker refuses this for a group that has members.
 task<by_group<>> commit_group_offsets(cluster& kafka, std::map<std::string, group_offsets> offsets);

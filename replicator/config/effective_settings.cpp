@@ -109,6 +109,8 @@ YAML::Node flow_node(const flow_settings& flow) {
     }
     node["target_configs"] = on_one_line(YAML::Node{flow.target_configs});
     node["exclude_configs"] = on_one_line(YAML::Node{flow.exclude_configs});
+    node["fence"] = std::string{name_of(flow.fence)};
+    node["fence_hold"] = duration_text(flow.fence_hold);
     return node;
 }
 

@@ -183,6 +183,10 @@ flow_settings read_flow(const config::node& item, const clusters_by_alias& clust
     if (std::size_t limit = 0; item["bandwidth"].read_size(limit, 16 * kib, 1024 * kib * mib)) {
         flow.bandwidth = limit;
     }
+    item["fence"].read_choice(
+        flow.fence,
+        {{"auto", fence_choice::automatic}, {"acl", fence_choice::acl}, {"size", fence_choice::size}});
+    item["fence_hold"].read(flow.fence_hold, 0s, 24h);
     read_copy_settings(item, flow);
     give_default_names(flow);
     return flow;

@@ -66,6 +66,11 @@ void link_journals(std::vector<flow_settings>& flows) {
             if (!listed && is_one_cluster(other.target, flow.source)) {
                 flow.source_journals.push_back(other.journal_topic);
             }
+            if (&other != &flow && is_one_cluster(other.target, flow.source) &&
+                is_one_cluster(other.source, flow.target)) {
+                flow.opposites.push_back(
+                    {other.name, other.journal_topic, other.topics, other.exclude_topics, other.naming});
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 #include "replicator/config/settings.hpp"
 
+#include <array>
+
 namespace ferry::replicator {
 
 std::string_view name_of(topic_naming naming) {
@@ -8,6 +10,11 @@ std::string_view name_of(topic_naming naming) {
 
 std::string_view name_of(delivery_mode delivery) {
     return delivery == delivery_mode::exactly_once ? "exactly-once" : "at-least-once";
+}
+
+std::string_view name_of(fence_choice fence) {
+    constexpr std::array<std::string_view, 3> names{"auto", "acl", "size"};
+    return names.at(std::to_underlying(fence));
 }
 
 std::string_view name_of(gap_policy on_gap) {

@@ -22,10 +22,14 @@ enum class topic_naming : std::uint8_t { prefix, same };
 enum class delivery_mode : std::uint8_t { exactly_once, at_least_once };
 enum class gap_policy : std::uint8_t { carry_on, halt };
 
+// How a failover stops writes on the source. `automatic` takes an ACL where one can do it.
+enum class fence_choice : std::uint8_t { automatic, acl, size };
+
 // As they are written in the configuration.
 std::string_view name_of(topic_naming naming);
 std::string_view name_of(delivery_mode delivery);
 std::string_view name_of(gap_policy on_gap);
+std::string_view name_of(fence_choice fence);
 
 struct start_earliest {
     friend bool operator==(const start_earliest&, const start_earliest&) = default;
@@ -59,6 +63,17 @@ struct rename_rule {
     std::string to;    // With \1 for its first group, and so on.
 
     friend bool operator==(const rename_rule&, const rename_rule&) = default;
+};
+
+// A configured flow from this flow's target to its source.
+struct opposite_flow {
+    std::string name;
+    std::string journal_topic;
+    std::vector<std::string> topics;
+    std::vector<std::string> exclude_topics;
+    topic_naming naming = topic_naming::prefix;
+
+    friend bool operator==(const opposite_flow&, const opposite_flow&) = default;
 };
 
 class route_table;
@@ -105,6 +120,11 @@ struct flow_settings {
     std::vector<std::string> exclude_configs;           // Names of topic configs that are never copied.
     bool follow_deleted_records = false;
     bool follow_deleted_topics = false;
+
+    fence_choice fence = fence_choice::automatic;
+    duration fence_hold = 120s;  // Before a size fence is lifted. Java's producers retry for this long.
+    std::vector<opposite_flow> opposites;  // Set by the loader.
+    bool is_derived = false;  // It is in no file: a failover started it, as `opposites[0]`'s reverse.
 
     friend bool operator==(const flow_settings&, const flow_settings&) = default;
 };

@@ -78,7 +78,7 @@ task<result<>> journal_keeper::write_layout() {
     for (checkpoint::first_topics& topics : records) {
         CO_TRY(co_await record(std::move(topics)));
     }
-    co_return co_await record(checkpoint::flow_layout{flow_.lanes, source_cluster_id});
+    co_return co_await record(checkpoint::flow_layout{flow_.lanes, source_cluster_id, flow_.is_derived});
 }
 
 task<result<>> journal_keeper::record(checkpoint::decision next) {

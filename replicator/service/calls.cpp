@@ -37,27 +37,25 @@ Response with_steps(const step_list& steps) {
 
 }  // namespace
 
-task<result<v1::GetStatusResponse>> serve(flow_set& flows, v1::GetStatusRequest request,
-                                          instant /*deadline*/) {
+task<result<v1::GetStatusResponse>> serve(call_context call, v1::GetStatusRequest request) {
     if (!request.has_flow()) {
-        co_return status_message(co_await flows.statuses());
+        co_return status_message(co_await call.flows.statuses());
     }
-    CO_TRY_ASSIGN(const auto flow, flows.find(request.flow()));
-    const flow_status status = co_await flows.status_of(flow);
+    CO_TRY_ASSIGN(const auto flow, call.flows.find(request.flow()));
+    const flow_status status = co_await call.flows.status_of(flow);
     co_return status_message({&status, 1});
 }
 
-task<result<v1::PauseResponse>> serve(flow_set& flows, v1::PauseRequest request, instant /*deadline*/) {
-    return change_flow<v1::PauseResponse, &flow_control::pause>(flows, std::move(request));
+task<result<v1::PauseResponse>> serve(call_context call, v1::PauseRequest request) {
+    return change_flow<v1::PauseResponse, &flow_control::pause>(call.flows, std::move(request));
 }
 
-task<result<v1::ResumeResponse>> serve(flow_set& flows, v1::ResumeRequest request, instant /*deadline*/) {
-    return change_flow<v1::ResumeResponse, &flow_control::resume>(flows, std::move(request));
+task<result<v1::ResumeResponse>> serve(call_context call, v1::ResumeRequest request) {
+    return change_flow<v1::ResumeResponse, &flow_control::resume>(call.flows, std::move(request));
 }
 
-task<result<v1::TranslateResponse>> serve(flow_set& flows, v1::TranslateRequest request,
-                                          instant /*deadline*/) {
-    CO_TRY_ASSIGN(const auto flow, flows.find(request.flow()));
+task<result<v1::TranslateResponse>> serve(call_context call, v1::TranslateRequest request) {
+    CO_TRY_ASSIGN(const auto flow, call.flows.find(request.flow()));
     const direction towards = request.reverse() ? direction::to_source : direction::to_target;
     CO_TRY_ASSIGN(const translation found,
                   co_await flow->translate(request.topic(), request.partition(), request.offset(), towards));
@@ -70,24 +68,24 @@ task<result<v1::TranslateResponse>> serve(flow_set& flows, v1::TranslateRequest 
     co_return response;
 }
 
-task<result<v1::MoveGroupResponse>> serve(flow_set& flows, v1::MoveGroupRequest request, instant deadline) {
-    CO_TRY_ASSIGN(const auto flow, flows.find(request.flow()));
-    auto change = request.follow() ? flow->follow_group(request.group(), deadline - time_for_answering)
-                                   : flow->move_group(request.group(), deadline - time_for_answering);
+task<result<v1::MoveGroupResponse>> serve(call_context call, v1::MoveGroupRequest request) {
+    CO_TRY_ASSIGN(const auto flow, call.flows.find(request.flow()));
+    auto change = request.follow() ? flow->follow_group(request.group(), call.deadline - time_for_answering)
+                                   : flow->move_group(request.group(), call.deadline - time_for_answering);
     CO_TRY_ASSIGN(const group_status group, co_await change);
     v1::MoveGroupResponse response;
     *response.mutable_group() = group_message(group);
     co_return response;
 }
 
-task<result<v1::ReseedResponse>> serve(flow_set& flows, v1::ReseedRequest request, instant /*deadline*/) {
-    CO_TRY_ASSIGN(const auto flow, flows.find(request.flow()));
+task<result<v1::ReseedResponse>> serve(call_context call, v1::ReseedRequest request) {
+    CO_TRY_ASSIGN(const auto flow, call.flows.find(request.flow()));
     CO_TRY_ASSIGN(const step_list steps, co_await flow->reseed(request.topic(), request.dry_run()));
     co_return with_steps<v1::ReseedResponse>(steps);
 }
 
-task<result<v1::RetireResponse>> serve(flow_set& flows, v1::RetireRequest request, instant /*deadline*/) {
-    CO_TRY_ASSIGN(const auto flow, flows.find(request.flow()));
+task<result<v1::RetireResponse>> serve(call_context call, v1::RetireRequest request) {
+    CO_TRY_ASSIGN(const auto flow, call.flows.find(request.flow()));
     CO_TRY_ASSIGN(auto topic, topic_in(request));
     CO_TRY_ASSIGN(const step_list steps, co_await flow->retire(std::move(topic), request.dry_run()));
     co_return with_steps<v1::RetireResponse>(steps);

@@ -24,7 +24,7 @@ template <class Response, class Method, class Request>
 result<Response> control_client::invoke(Method method, const Request& request) {
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + timeout_);
-    v1::Replicator::Stub stub{channel_};
+    v1::ReplicatorService::Stub stub{channel_};
     Response response;
     const grpc::Status status = (stub.*method)(&context, request, &response);
     if (status.ok()) {
@@ -45,31 +45,31 @@ result<Response> control_client::invoke(Method method, const Request& request) {
 }
 
 result<v1::GetStatusResponse> control_client::call(const v1::GetStatusRequest& request) {
-    return invoke<v1::GetStatusResponse>(&v1::Replicator::Stub::GetStatus, request);
+    return invoke<v1::GetStatusResponse>(&v1::ReplicatorService::Stub::GetStatus, request);
 }
 
 result<v1::PauseResponse> control_client::call(const v1::PauseRequest& request) {
-    return invoke<v1::PauseResponse>(&v1::Replicator::Stub::Pause, request);
+    return invoke<v1::PauseResponse>(&v1::ReplicatorService::Stub::Pause, request);
 }
 
 result<v1::ResumeResponse> control_client::call(const v1::ResumeRequest& request) {
-    return invoke<v1::ResumeResponse>(&v1::Replicator::Stub::Resume, request);
+    return invoke<v1::ResumeResponse>(&v1::ReplicatorService::Stub::Resume, request);
 }
 
 result<v1::TranslateResponse> control_client::call(const v1::TranslateRequest& request) {
-    return invoke<v1::TranslateResponse>(&v1::Replicator::Stub::Translate, request);
+    return invoke<v1::TranslateResponse>(&v1::ReplicatorService::Stub::Translate, request);
 }
 
 result<v1::MoveGroupResponse> control_client::call(const v1::MoveGroupRequest& request) {
-    return invoke<v1::MoveGroupResponse>(&v1::Replicator::Stub::MoveGroup, request);
+    return invoke<v1::MoveGroupResponse>(&v1::ReplicatorService::Stub::MoveGroup, request);
 }
 
 result<v1::ReseedResponse> control_client::call(const v1::ReseedRequest& request) {
-    return invoke<v1::ReseedResponse>(&v1::Replicator::Stub::Reseed, request);
+    return invoke<v1::ReseedResponse>(&v1::ReplicatorService::Stub::Reseed, request);
 }
 
 result<v1::RetireResponse> control_client::call(const v1::RetireRequest& request) {
-    return invoke<v1::RetireResponse>(&v1::Replicator::Stub::Retire, request);
+    return invoke<v1::RetireResponse>(&v1::ReplicatorService::Stub::Retire, request);
 }
 
 }  // namespace ferry::replicator

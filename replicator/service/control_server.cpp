@@ -1,7 +1,5 @@
 #include "replicator/service/control_server.hpp"
 
-#include <algorithm>
-#include <future>
 #include <map>
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
@@ -9,10 +7,9 @@
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/server_builder.h>
 
-#include "base/async/combinators.hpp"
-#include "base/log.hpp"
 #include "ferry/v1/replicator.grpc.pb.h"
 #include "grpc/health/v1/health.pb.h"
+#include "replicator/service/call_bridge.hpp"
 #include "replicator/service/calls.hpp"
 #include "replicator/service/grpc_support.hpp"
 #include "replicator/service/health.hpp"
@@ -20,26 +17,16 @@
 namespace ferry::replicator {
 namespace {
 
-template <class Request, class Response>
-task<> fulfil(event_loop& loop, flow_set& flows, duration patience, Request request,
-              std::promise<result<Response>> answer) {
-    const instant deadline = loop.now() + patience;
-    auto outcome = co_await with_deadline(loop, deadline, serve(flows, std::move(request), deadline));
-    answer.set_value(std::move(outcome).value_or(fail(
-        error_kind::timed_out, "the flow did not finish in time; `ferry status` shows what it waits for")));
-}
-
-class grpc_control_server final : public control_server, public v1::Replicator::Service {
+class grpc_control_server final : public control_server, public v1::ReplicatorService::Service {
 public:
     grpc_control_server(event_loop& loop, flow_set& flows)
-        : loop_{loop}, flows_{flows}, tasks_{std::make_shared<task_group>(loop)} {}
+        : loop_{loop}, flows_{flows}, bridge_{loop, flows}, tasks_{loop} {}
 
     ~grpc_control_server() override {
         // The deadline cancels the calls that wait for the loop, which this thread is not turning.
         if (server_) {
             server_->Shutdown(std::chrono::system_clock::now() + 50ms);
         }
-        tasks_->cancel();
     }
 
     result<> listen(const address& on);
@@ -47,81 +34,49 @@ public:
 
     grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* request,
                            v1::GetStatusResponse* response) override {
-        return call_on_loop(*context, *request, *response);
+        return bridge_.answer(*context, call_kind::reads, *request, *response);
     }
 
     grpc::Status Pause(grpc::ServerContext* context, const v1::PauseRequest* request,
                        v1::PauseResponse* response) override {
-        log::info("{} asks to pause {}", context->peer(), request->ShortDebugString());
-        return call_on_loop(*context, *request, *response);
+        return bridge_.answer(*context, call_kind::changes, *request, *response);
     }
 
     grpc::Status Resume(grpc::ServerContext* context, const v1::ResumeRequest* request,
                         v1::ResumeResponse* response) override {
-        log::info("{} asks to resume {}", context->peer(), request->ShortDebugString());
-        return call_on_loop(*context, *request, *response);
+        return bridge_.answer(*context, call_kind::changes, *request, *response);
     }
 
     grpc::Status Translate(grpc::ServerContext* context, const v1::TranslateRequest* request,
                            v1::TranslateResponse* response) override {
-        return call_on_loop(*context, *request, *response);
+        return bridge_.answer(*context, call_kind::reads, *request, *response);
     }
 
     grpc::Status MoveGroup(grpc::ServerContext* context, const v1::MoveGroupRequest* request,
                            v1::MoveGroupResponse* response) override {
-        log::info("{} asks to move {}", context->peer(), request->ShortDebugString());
-        return call_on_loop(*context, *request, *response);
+        return bridge_.answer(*context, call_kind::changes, *request, *response);
     }
 
     grpc::Status Reseed(grpc::ServerContext* context, const v1::ReseedRequest* request,
                         v1::ReseedResponse* response) override {
-        log::info("{} asks to reseed {}", context->peer(), request->ShortDebugString());
-        return call_on_loop(*context, *request, *response);
+        return bridge_.answer(*context, call_kind::changes, *request, *response);
     }
 
     grpc::Status Retire(grpc::ServerContext* context, const v1::RetireRequest* request,
                         v1::RetireResponse* response) override {
-        log::info("{} asks to retire {}", context->peer(), request->ShortDebugString());
-        return call_on_loop(*context, *request, *response);
+        return bridge_.answer(*context, call_kind::changes, *request, *response);
     }
 
 private:
-    template <class Request, class Response>
-    grpc::Status call_on_loop(grpc::ServerContext& context, const Request& request, Response& response);
     task<> publish_health();
 
     event_loop& loop_;
     flow_set& flows_;
     address local_;
+    call_bridge bridge_;
     std::unique_ptr<grpc::Server> server_;
-    std::shared_ptr<task_group> tasks_;  // Shared, since a posted call may reach the loop after our end.
+    task_group tasks_;
 };
-
-template <class Request, class Response>
-grpc::Status grpc_control_server::call_on_loop(grpc::ServerContext& context, const Request& request,
-                                               Response& response) {
-    const duration patience =
-        std::min(context.deadline() - std::chrono::system_clock::now(), control_call_time_max);
-    std::promise<result<Response>> answer;
-    std::future<result<Response>> answered = answer.get_future();
-    loop_.post([&loop = loop_, tasks = std::weak_ptr{tasks_}, &flows = flows_, patience, request,
-                answer = std::move(answer)]() mutable {
-        if (const auto group = tasks.lock()) {
-            group->spawn(fulfil(loop, flows, patience, request, std::move(answer)));
-        }
-    });
-    while (answered.wait_for(20ms) != std::future_status::ready) {
-        if (context.IsCancelled()) {
-            return grpc::Status::CANCELLED;
-        }
-    }
-    result<Response> outcome = answered.get();
-    if (!outcome) {
-        return to_grpc_status(outcome.error());
-    }
-    response = *std::move(outcome);
-    return grpc::Status::OK;
-}
 
 result<> grpc_control_server::listen(const address& on) {
     prepare_grpc();
@@ -144,8 +99,8 @@ result<> grpc_control_server::listen(const address& on) {
     }
     local_ = {on.host, static_cast<std::uint16_t>(port)};
     server_->GetHealthCheckService()->SetServingStatus("", false);
-    server_->GetHealthCheckService()->SetServingStatus(v1::Replicator::service_full_name(), true);
-    tasks_->spawn(publish_health());
+    server_->GetHealthCheckService()->SetServingStatus(v1::ReplicatorService::service_full_name(), true);
+    tasks_.spawn(publish_health());
     return {};
 }
 

@@ -6,7 +6,7 @@ namespace ferry::replicator {
 
 bool is_healthy(flow_state state) {
     return state == flow_state::running || state == flow_state::paused || state == flow_state::standby ||
-           state == flow_state::retired;
+           state == flow_state::retired || state == flow_state::failed_over;
 }
 
 bool is_ready(flow_state state) {

@@ -15,6 +15,7 @@ std::string_view name_of(flow_state state) {
         case flow_state::blocked: return "blocked";
         case flow_state::stopping: return "stopping";
         case flow_state::retired: return "retired";
+        case flow_state::failed_over: return "failed_over";
     }
     return "unknown";
 }

@@ -26,7 +26,8 @@ enum class flow_state : std::uint8_t {
     standby,  // Other instances hold every lane.
     blocked,  // Something that only an operator can change stops the whole flow. It is checked again.
     stopping,
-    retired,  // An operator has ended it for good.
+    retired,      // An operator has ended it for good.
+    failed_over,  // The applications of all its topics are on the target, so it copies nothing.
 };
 
 std::string_view name_of(flow_state state);
@@ -134,6 +135,37 @@ struct group_report {
     std::vector<std::string> notices;
 };
 
+// A topic that is failed over, or that has a fence for another reason.
+struct failover_topic {
+    std::string topic;
+    std::string operation;  // Its id.
+    bool is_failed_over = false;
+    // acl or size while one stands. Otherwise pending, until the source is back; broken; lifting; or
+    // unfenced.
+    std::string fence;
+    std::optional<std::int64_t> stranded_records;
+    std::optional<double> stranded_headroom_seconds;  // Until the source may drop the first of them.
+
+    [[nodiscard]] bool is_fenced() const { return fence == "acl" || fence == "size"; }
+};
+
+struct operation_summary {
+    std::string id;
+    std::string kind;
+    std::string state;
+    bool is_active = false;
+    wall_time asked;
+    std::string caller;
+    std::string detail;  // What it waits for, or why it did not succeed.
+};
+
+// From the journal, so it is the same on every instance.
+struct failover_status {
+    std::vector<failover_topic> topics;
+    std::vector<operation_summary> operations;  // The latest, oldest first.
+    std::vector<std::string> next_steps;        // For the operator.
+};
+
 struct flow_status {
     std::string name;
     flow_state state = flow_state::starting;
@@ -147,6 +179,7 @@ struct flow_status {
     std::vector<group_status> groups;  // By name. The instance that holds lane 0 syncs them.
     std::vector<incident> incidents;   // The latest, oldest first.
     std::vector<std::string> notices;  // Features that are off, and why.
+    failover_status failover;
     latency_histogram latency;
     std::optional<std::string> config_problem;  // Why the file on disk is not the one in effect.
     std::array<double, throttlers.size()> throttled_seconds{};

@@ -12,7 +12,7 @@ from harness.daemon import Daemon
 from harness.ports import address
 from harness.waiting import DEADLINE_SECONDS
 
-SERVICE = "ferry.v1.Replicator"
+SERVICE = "ferry.v1.ReplicatorService"
 
 
 class ReflectedApi:
