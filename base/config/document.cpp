@@ -89,6 +89,12 @@ void document::note_unknown_keys(const yaml_value& map, const asked_keys& asked)
         if (takes(asked, entry.key)) {
             continue;
         }
+        // In {password:secret} YAML sees one key, whose second half must stay out of the log.
+        if (const std::size_t cut = entry.key.find_first_of(":= "); cut != std::string::npos) {
+            note_mistake(entry.line, key_path(asked.path, entry.key.substr(0, cut)),
+                         "put a colon and a space between the key and its value");
+            continue;
+        }
         // A key that is right elsewhere is most often indented wrongly.
         const auto home =
             std::ranges::find_if(asked_, [&](auto& any) { return takes(any.second, entry.key); });

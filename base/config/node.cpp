@@ -1,6 +1,7 @@
 #include "base/config/node.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/config/document.hpp"
 #include "base/invariant.hpp"
@@ -114,6 +115,14 @@ node node::unused() const {
     return same;
 }
 
+void node::accept_any_key() const {
+    if (is_map()) {
+        for (const yaml_value& entry : value_->children) {
+            (*this)[entry.key];
+        }
+    }
+}
+
 void node::reject(std::string_view message) const {
     owner_->note_mistake(line_, path_, message);
 }
@@ -184,6 +193,22 @@ std::optional<std::size_t> node::choice(const std::vector<std::string>& names) c
 
 bool node::read(std::string& into) const {
     return store(text(), into);
+}
+
+bool node::read(secret& into) const {
+    const std::optional<std::string> written = text();
+    if (!written) {
+        return false;
+    }
+    into = *written;
+    if (const std::optional<std::string> path = sole_file_reference(value_->text, owner_->path_)) {
+        std::error_code ignored;
+        // A pipe cannot be read again.
+        if (!written->empty() && std::filesystem::is_regular_file(*path, ignored)) {
+            into = secret::in_file(*path);
+        }
+    }
+    return true;
 }
 
 bool node::read(bool& into) const {

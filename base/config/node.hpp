@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/config/secret.hpp"
 #include "base/error.hpp"
 #include "base/io/address.hpp"
 #include "base/time.hpp"
@@ -43,10 +44,13 @@ public:
     [[nodiscard]] node required(std::string_view hint = {}) const;
     // For a part that this process will not use: variables and files named in it need not exist.
     [[nodiscard]] node unused() const;
+    // For a map whose keys depend on a value that is wrong: they are no further mistakes.
+    void accept_any_key() const;
     // Notes a mistake here.
     void reject(std::string_view message) const;
 
     bool read(std::string& into) const;
+    bool read(secret& into) const;
     bool read(bool& into) const;
     bool read(address& into) const;
     bool read(wall_time& into) const;

@@ -40,10 +40,7 @@ result<std::string> look_up(std::string_view reference, const std::string& file,
     }
     if (reference.starts_with("file:") && !name.empty()) {
         TRY_ASSIGN(std::string content, around.file(path_beside(file, name)));
-        if (content.ends_with('\n')) {
-            content.resize(content.size() - (content.ends_with("\r\n") ? 2 : 1));
-        }
-        return content;
+        return without_last_line_break(std::move(content));
     }
     return fail(error_kind::invalid,
                 "a reference is ${{env:NAME}} or ${{file:PATH}}; write $${{ for a plain ${{");
@@ -85,6 +82,21 @@ result<std::string> expand_references(std::string_view text, const std::string& 
         }
     }
     return expanded;
+}
+
+std::optional<std::string> sole_file_reference(std::string_view text, const std::string& file) {
+    constexpr std::string_view opening = "${file:";
+    if (!text.starts_with(opening) || text.find('}') != text.size() - 1) {
+        return std::nullopt;
+    }
+    return path_beside(file, std::string{text.substr(opening.size(), text.size() - opening.size() - 1)});
+}
+
+std::string without_last_line_break(std::string content) {
+    if (content.ends_with('\n')) {
+        content.resize(content.size() - (content.ends_with("\r\n") ? 2 : 1));
+    }
+    return content;
 }
 
 }  // namespace ferry::config

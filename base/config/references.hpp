@@ -30,4 +30,9 @@ std::string path_beside(const std::string& file, const std::string& path);
 result<std::string> expand_references(std::string_view text, const std::string& file,
                                       const surroundings& around);
 
+// The path, if the value is one ${file:PATH} and nothing else.
+std::optional<std::string> sole_file_reference(std::string_view text, const std::string& file);
+
+std::string without_last_line_break(std::string content);
+
 }  // namespace ferry::config

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include <arpa/inet.h>
+
 namespace ferry {
 
 result<address> address::parse(std::string_view text) {
@@ -31,6 +33,14 @@ result<address> address::parse(std::string_view text) {
 
 std::string address::text() const {
     return host.contains(':') ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
+
+bool address::is_loopback() const {
+    in_addr four{};
+    in6_addr six{};
+    return host == "localhost" ||
+           (inet_pton(AF_INET, host.c_str(), &four) == 1 && ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET) ||
+           (inet_pton(AF_INET6, host.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
 }
 
 }  // namespace ferry

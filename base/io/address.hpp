@@ -17,6 +17,8 @@ struct address {
     // Takes host:port and [ipv6]:port.
     static result<address> parse(std::string_view text);
     [[nodiscard]] std::string text() const;
+    // Whether the host is written so that only this machine reaches it.
+    [[nodiscard]] bool is_loopback() const;
 
     friend auto operator<=>(const address&, const address&) = default;
 };

@@ -23,9 +23,7 @@ constexpr std::int16_t first_batched_find_coordinator = 4;
 struct cluster::slot {
     explicit slot(event_loop& loop) : dialling{loop} {}
 
-    [[nodiscard]] bool usable(instant now) const {
-        return current && current->link->is_open() && now < current->renew_at;
-    }
+    [[nodiscard]] bool usable() const { return current && current->link->is_open(); }
 
     result<session> current = fail(error_kind::unreachable, "not connected");
     instant next_attempt;
@@ -34,7 +32,7 @@ struct cluster::slot {
 };
 
 cluster::cluster(environment& env, cluster_settings settings)
-    : env_{env}, settings_{std::move(settings)}, rotation_{env.random.below(1024)} {}
+    : env_{env}, settings_{std::move(settings)}, dialer_{env, settings_}, rotation_{env.random.below(1024)} {}
 
 cluster::~cluster() = default;
 
@@ -96,10 +94,10 @@ task<result<session>> cluster::session_at(address to, int channel) {
     }
     const std::shared_ptr<slot> place = entry;
     const auto turn = co_await place->dialling.lock();
-    if (place->usable(env_.loop.now()) || (!place->current && env_.loop.now() < place->next_attempt)) {
+    if (place->usable() || (!place->current && env_.loop.now() < place->next_attempt)) {
         co_return place->current;
     }
-    place->current = co_await dial(env_, settings_, std::move(to));
+    place->current = co_await dialer_.dial(std::move(to));
     if (place->current) {
         place->pauses.reset();
     } else {
@@ -125,8 +123,8 @@ task<result<std::shared_ptr<connection>>> cluster::link_to(node_id node, int cha
 std::shared_ptr<connection> cluster::idlest_link() const {
     std::shared_ptr<connection> idlest;
     for (const auto& [key, place] : slots_) {
-        const bool fits = key.second == 0 && place->usable(env_.loop.now()) &&
-                          place->current->cluster_id == view_.cluster_id;
+        const bool fits =
+            key.second == 0 && place->usable() && place->current->cluster_id == view_.cluster_id;
         if (fits && (!idlest || place->current->link->in_flight() < idlest->in_flight())) {
             idlest = place->current->link;
         }

@@ -108,6 +108,7 @@ private:
 
     environment& env_;
     cluster_settings settings_;
+    dialer dialer_;
     cluster_view view_;
     std::map<coordinator_key, node_id> coordinators_;
     std::map<std::pair<address, int>, std::shared_ptr<slot>> slots_;  // By address and channel.

@@ -43,9 +43,9 @@ connection::connection(event_loop& loop, std::unique_ptr<stream> socket, std::st
       socket_{std::make_unique<watched_stream>(*this, std::move(socket))},
       submitted_{loop},
       duties_{loop} {
-    duties_.spawn(close_after(write_requests()));
-    duties_.spawn(close_after(read_replies()));
-    duties_.spawn(close_after(watch_for_silence()));
+    attend(write_requests());
+    attend(read_replies());
+    attend(watch_for_silence());
 }
 
 connection::~connection() {
@@ -76,6 +76,7 @@ void connection::close(const error& why) {
         return;
     }
     closed_ = why.within(name_);
+    release_requests();
     for (const ticket& sent : std::exchange(waiting_, {})) {
         sent->outcome = fail(*closed_);
         sent->answered.notify_all();
@@ -83,27 +84,43 @@ void connection::close(const error& why) {
     unwritten_.clear();
 }
 
-result<connection::ticket> connection::enqueue(wire::writer frame, duration broker_wait) {
+result<connection::ticket> connection::enqueue(wire::writer frame, const call_options& options) {
     if (closed_) {
         return fail(*closed_);
     }
-    if (waiting_.size() >= requests_in_flight_max) {
-        return fail(error_kind::too_large, "{}: {} requests are waiting for replies", name_, waiting_.size());
+    if (in_flight() >= requests_in_flight_max && !options.passes_hold) {
+        return fail(error_kind::too_large, "{}: {} requests are waiting for replies", name_, in_flight());
     }
     auto sent = std::make_shared<call>(loop_);
     sent->correlation_id = next_correlation_id_;
     sent->version = frame.version();
-    sent->patience = timeout_ + broker_wait;
+    sent->patience = timeout_ + options.broker_wait;
     next_correlation_id_ = next_correlation_id_ == INT32_MAX ? 0 : next_correlation_id_ + 1;
 
+    frame.finish_frame();
+    if (holding_ && !options.passes_hold) {
+        held_.emplace_back(sent, std::move(frame));
+    } else {
+        dispatch(sent, std::move(frame));
+    }
+    return sent;
+}
+
+void connection::dispatch(ticket sent, wire::writer frame) {
     if (waiting_.empty()) {
         last_heard_ = loop_.now();
     }
-    waiting_.push_back(sent);
-    frame.finish_frame();
+    waiting_.push_back(std::move(sent));
     unwritten_.push_back(std::move(frame));
     submitted_.notify_all();
-    return sent;
+}
+
+void connection::release_requests() {
+    holding_ = false;
+    for (auto& [sent, frame] : held_) {
+        dispatch(std::move(sent), std::move(frame));
+    }
+    held_.clear();
 }
 
 task<result<shared_bytes>> connection::frame_for(const ticket& sent) {

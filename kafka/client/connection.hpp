@@ -22,6 +22,7 @@ struct call_options {
     int channel = 0;
     duration broker_wait{};  // How long the broker may hold the request, on top of the usual time-out.
     std::int16_t version_max = wire::no_version;
+    bool passes_hold = false;
 };
 
 // A socket to one broker, with requests pipelined on it. Silence, a reply that makes no sense and a lost
@@ -56,7 +57,7 @@ public:
         TRY_ASSIGN(const std::int16_t version, apis_.choose(Request::info, options.version_max));
         wire::writer frame = wire::begin_request(Request::info, version, next_correlation_id_, client_id_);
         write(frame, request);
-        return enqueue(std::move(frame), options.broker_wait);
+        return enqueue(std::move(frame), options);
     }
 
     template <class Request, class Reply = typename Request::reply>
@@ -78,15 +79,23 @@ public:
     task<result<>> negotiate_versions();
     [[nodiscard]] const api_support& apis() const { return apis_; }
 
+    // In the midst of an authentication a broker takes no other request. Those that are submitted between
+    // these two calls go out afterwards, in order.
+    void hold_requests() { holding_ = true; }
+    void release_requests();
+    // Runs for as long as the connection exists, and closes it by failing.
+    void attend(task<result<>> duty) { duties_.spawn(close_after(std::move(duty))); }
+
     void close(const error& why);
     [[nodiscard]] bool is_open() const { return !closed_; }
-    [[nodiscard]] std::size_t in_flight() const { return waiting_.size(); }
+    [[nodiscard]] std::size_t in_flight() const { return waiting_.size() + held_.size(); }
     [[nodiscard]] bool throttled() const { return loop_.now() < throttled_until_; }
 
 private:
     class watched_stream;
 
-    result<ticket> enqueue(wire::writer frame, duration broker_wait);
+    result<ticket> enqueue(wire::writer frame, const call_options& options);
+    void dispatch(ticket sent, wire::writer frame);
     static task<result<shared_bytes>> frame_for(const ticket& sent);
     void throttle(duration pause);
 
@@ -107,6 +116,8 @@ private:
     std::int32_t next_correlation_id_ = 0;
     std::vector<wire::writer> unwritten_;
     std::deque<ticket> waiting_;
+    bool holding_ = false;
+    std::vector<std::pair<ticket, wire::writer>> held_;
     std::optional<error> closed_;
     condition submitted_;
     task_group duties_;

@@ -14,13 +14,28 @@ namespace ferry::kafka {
 struct session {
     std::shared_ptr<connection> link;
     std::optional<std::string> cluster_id;  // Of the broker at the other end.
-    // A broker cuts a connection whose credentials have lapsed (KIP-368). Ferry opens a new one ahead of
-    // that, and lets the old one finish its requests.
-    instant renew_at = instant::max();
 };
 
-// Connects, secures, negotiates and authenticates, within the connect time-out. Names are resolved and
-// certificate files are read afresh each time.
-task<result<session>> dial(environment& env, const cluster_settings& settings, address to);
+class login;
+
+// Opens the connections to one cluster. The settings must outlive it.
+class dialer {
+public:
+    dialer(environment& env, const cluster_settings& settings);
+
+    // Connects, secures, negotiates and authenticates, within the connect time-out. Names are resolved, and
+    // certificates and secret files are read, afresh each time.
+    task<result<session>> dial(address to);
+
+private:
+    task<result<std::unique_ptr<stream>>> open_socket(const address& to);
+    task<result<session>> shake_hands(const address& to);
+    [[nodiscard]] error with_hint(error failure, bool applies, std::string_view hint) const;
+
+    environment& env_;
+    const cluster_settings& settings_;
+    std::shared_ptr<login> login_;  // Null without SASL.
+    bool has_answered_ = false;
+};
 
 }  // namespace ferry::kafka

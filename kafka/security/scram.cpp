@@ -50,10 +50,10 @@ result<scram_challenge> parse_scram_challenge(std::string_view message) {
 
 class scram_exchange final : public sasl_exchange {
 public:
-    scram_exchange(const sasl_settings& settings, std::string nonce)
+    scram_exchange(const sasl_settings& settings, std::string password, std::string nonce)
         : hash_{settings.mechanism == sasl_mechanism::scram_sha_256 ? scram_hash::sha256()
                                                                     : scram_hash::sha512()},
-          password_{settings.password},
+          password_{std::move(password)},
           nonce_{std::move(nonce)},
           greeting_{fmt::format("n={},r={}", escaped_scram_name(settings.username), nonce_)} {}
 
@@ -110,10 +110,11 @@ private:
 
 }  // namespace
 
-std::unique_ptr<sasl_exchange> begin_scram(const sasl_settings& settings, random_source& random) {
+std::unique_ptr<sasl_exchange> begin_scram(const sasl_settings& settings, std::string password,
+                                           random_source& random) {
     std::array<std::uint8_t, scram_nonce_bytes> nonce{};
     random.fill(nonce);
-    return std::make_unique<scram_exchange>(settings, to_base64(as_text(nonce)));
+    return std::make_unique<scram_exchange>(settings, std::move(password), to_base64(as_text(nonce)));
 }
 
 }  // namespace ferry::kafka

@@ -3,60 +3,21 @@
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 
+#include "kafka/security/key_material.hpp"
 #include "kafka/security/tls_errors.hpp"
 #include "kafka/security/tls_stream.hpp"
 
 namespace ferry::kafka {
 namespace {
 
-result<> load_trusted_roots(SSL_CTX& context, const std::string& ca_file) {
-    // As in a Java trust store, an intermediate or the broker's own certificate may be the anchor.
+result<> load_trusted_roots(SSL_CTX& context, const tls_settings& settings) {
+    if (!settings.ca_file.empty()) {
+        return load_trusted(context, settings);
+    }
     X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(&context), X509_V_FLAG_PARTIAL_CHAIN);
-    if (ca_file.empty()) {
-        if (SSL_CTX_set_default_verify_paths(&context) != 1) {
-            return fail(error_kind::invalid, "cannot load the system's CA certificates: {}. Set tls.ca",
-                        take_openssl_reason());
-        }
-    } else if (SSL_CTX_load_verify_file(&context, ca_file.c_str()) != 1) {
-        return fail(error_kind::invalid, "cannot load CA certificates from {}: {}. tls.ca must be a PEM file",
-                    ca_file, take_openssl_reason());
-    }
-    return {};
-}
-
-// Without this, OpenSSL would ask on the terminal.
-int give_key_password(char* into, int size, int /*for_writing*/, void* password) {
-    return password == nullptr ? 0 : static_cast<int>(static_cast<std::string*>(password)->copy(into, size));
-}
-
-result<> load_client_identity(SSL_CTX& context, const tls_settings& settings) {
-    if (settings.certificate_file.empty() != settings.key_file.empty()) {
-        return fail(error_kind::invalid, "tls.certificate and tls.key go together. Set both, or neither");
-    }
-    if (settings.certificate_file.empty()) {
-        return {};
-    }
-
-    std::string password = settings.key_password;
-    SSL_CTX_set_default_passwd_cb(&context, give_key_password);
-    SSL_CTX_set_default_passwd_cb_userdata(&context, &password);
-    const int key_status = SSL_CTX_use_PrivateKey_file(&context, settings.key_file.c_str(), SSL_FILETYPE_PEM);
-    SSL_CTX_set_default_passwd_cb_userdata(&context, nullptr);
-    if (key_status != 1) {
-        return fail(error_kind::invalid,
-                    "cannot load the key {}: {}. tls.key must be a PEM file, and if it is encrypted, "
-                    "tls.key_password must be its password",
-                    settings.key_file, take_openssl_reason());
-    }
-    if (SSL_CTX_use_certificate_chain_file(&context, settings.certificate_file.c_str()) != 1) {
-        return fail(error_kind::invalid,
-                    "cannot load the certificate {}: {}. tls.certificate must be a PEM file",
-                    settings.certificate_file, take_openssl_reason());
-    }
-    if (SSL_CTX_check_private_key(&context) != 1) {
-        ERR_clear_error();
-        return fail(error_kind::invalid, "the key {} does not belong to the certificate {}",
-                    settings.key_file, settings.certificate_file);
+    if (SSL_CTX_set_default_verify_paths(&context) != 1) {
+        return fail(error_kind::invalid, "cannot load the system's CA certificates: {}. Set tls.ca",
+                    take_openssl_reason());
     }
     return {};
 }
@@ -98,8 +59,8 @@ result<std::shared_ptr<tls_client>> tls_client::create(const tls_settings& setti
     // Without renegotiation a write never has to wait for a read.
     SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION);
     SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
-    TRY(load_trusted_roots(*context, settings.ca_file));
-    TRY(load_client_identity(*context, settings));
+    TRY(load_trusted_roots(*context, settings));
+    TRY(load_identity(*context, settings));
     return std::shared_ptr<tls_client>{new tls_client{std::move(context), settings.verify_hostname}};
 }
 

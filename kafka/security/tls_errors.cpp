@@ -8,18 +8,17 @@
 namespace ferry::kafka {
 namespace {
 
-std::string explain_broker_certificate(long verdict, std::string_view host) {
+std::string explain_server_certificate(long verdict, std::string_view host) {
     switch (verdict) {
         case X509_V_ERR_CERT_HAS_EXPIRED:
-            return "the broker's certificate, or one above it, has expired. Renew it, or check this "
-                   "machine's "
-                   "clock";
+            return "the server's certificate, or one above it, has expired. Renew it, or check this "
+                   "machine's clock";
         case X509_V_ERR_CERT_NOT_YET_VALID:
-            return "the broker's certificate is not valid yet. Check this machine's clock";
+            return "the server's certificate is not valid yet. Check this machine's clock";
         case X509_V_ERR_HOSTNAME_MISMATCH:
         case X509_V_ERR_IP_ADDRESS_MISMATCH:
             return fmt::format(
-                "the broker's certificate is not for the host {}. Use a name that the certificate lists, or "
+                "the server's certificate is not for the host {}. Use a name that the certificate lists, or "
                 "add this one to it",
                 host);
         case X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT:
@@ -27,9 +26,9 @@ std::string explain_broker_certificate(long verdict, std::string_view host) {
         case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT:
         case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY:
         case X509_V_ERR_UNABLE_TO_VERIFY_LEAF_SIGNATURE:
-            return "the broker's certificate comes from an unknown CA. Set tls.ca to that CA's certificate";
+            return "the server's certificate comes from an unknown CA. Set tls.ca to that CA's certificate";
         default:
-            return fmt::format("the broker's certificate is not trusted: {}",
+            return fmt::format("the server's certificate is not trusted: {}",
                                X509_verify_cert_error_string(verdict));
     }
 }
@@ -84,7 +83,7 @@ error take_tls_failure(const SSL& session, std::string_view host) {
     const unsigned long code = ERR_peek_error();
     const std::string reason = take_openssl_reason();
     if (const long verdict = SSL_get_verify_result(&session); verdict != X509_V_OK) {
-        return {error_kind::denied, explain_broker_certificate(verdict, host)};
+        return {error_kind::denied, explain_server_certificate(verdict, host)};
     }
     if ((SSL_get_shutdown(&session) & SSL_RECEIVED_SHUTDOWN) != 0 && code == 0) {
         return {error_kind::unreachable, "the peer closed the connection"};

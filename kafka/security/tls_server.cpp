@@ -3,49 +3,21 @@
 #include <openssl/err.h>
 
 #include "base/async/cross_thread.hpp"
-#include "base/config/references.hpp"
 #include "base/log.hpp"
-#include "kafka/security/scram_hash.hpp"
+#include "kafka/security/key_material.hpp"
 #include "kafka/security/tls_errors.hpp"
 #include "kafka/security/tls_stream.hpp"
 
 namespace ferry::kafka {
 namespace {
 
-std::string fingerprint_of_files(const tls_settings& files) {
-    const config::surroundings around = config::process_surroundings();
-    std::string sums;
-    for (const std::string& path : {files.ca_file, files.certificate_file, files.key_file}) {
-        sums += scram_hash::sha256().of(around.file(path).value_or(""));
-    }
-    return sums;
-}
-
-result<> load_server_files(SSL_CTX& context, const tls_server_settings& settings) {
-    const tls_settings& files = settings.files;
-    std::string password = files.key_password;
-    SSL_CTX_set_default_passwd_cb_userdata(&context, password.data());
-    const bool loaded =
-        SSL_CTX_use_certificate_chain_file(&context, files.certificate_file.c_str()) == 1 &&
-        SSL_CTX_use_PrivateKey_file(&context, files.key_file.c_str(), SSL_FILETYPE_PEM) == 1 &&
-        SSL_CTX_check_private_key(&context) == 1;
-    SSL_CTX_set_default_passwd_cb_userdata(&context, nullptr);
-    if (!loaded) {
-        return fail(error_kind::invalid, "cannot load the certificate {} with the key {}: {}",
-                    files.certificate_file, files.key_file, take_openssl_reason());
-    }
-    if (settings.clients != client_certificates::none &&
-        SSL_CTX_load_verify_file(&context, files.ca_file.c_str()) != 1) {
-        return fail(error_kind::invalid, "cannot load CA certificates from {}: {}", files.ca_file,
-                    take_openssl_reason());
-    }
-    return {};
-}
-
 result<std::shared_ptr<SSL_CTX>> make_server_context(const tls_server_settings& settings) {
     // The system's CAs would let in anyone who can buy a certificate.
     if (settings.clients != client_certificates::none && settings.files.ca_file.empty()) {
         return fail(error_kind::invalid, "client certificates need tls.ca, the CA that issues them");
+    }
+    if (!settings.files.has_identity()) {
+        return fail(error_kind::invalid, "a TLS listener needs tls.certificate and tls.key, or tls.keystore");
     }
     ERR_clear_error();
     std::shared_ptr<SSL_CTX> context{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
@@ -64,22 +36,16 @@ result<std::shared_ptr<SSL_CTX>> make_server_context(const tls_server_settings& 
         SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER | (required ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0),
                            nullptr);
     }
-    TRY(load_server_files(*context, settings));
+    TRY(load_identity(*context, settings.files));
+    if (settings.clients != client_certificates::none) {
+        TRY(load_trusted(*context, settings.files));
+    }
     return context;
 }
 
 std::optional<std::string> subject_of_client(const SSL& session) {
     const X509* certificate = SSL_get0_peer_certificate(&session);
-    const std::unique_ptr<BIO, decltype(&BIO_free)> printed{BIO_new(BIO_s_mem()), BIO_free};
-    // Like Java, which Kafka's principals come from, it leaves UTF-8 as it is.
-    constexpr unsigned long format = XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB;
-    if (certificate == nullptr || !printed ||
-        X509_NAME_print_ex(printed.get(), X509_get_subject_name(certificate), 0, format) < 0) {
-        return std::nullopt;
-    }
-    char* text = nullptr;
-    const long size = BIO_get_mem_data(printed.get(), &text);
-    return size > 0 ? std::string(text, size) : "";
+    return certificate == nullptr ? std::nullopt : std::optional{subject_of(*certificate)};
 }
 
 }  // namespace

@@ -43,7 +43,8 @@ task<finding> try_broker(kafka::cluster& client, kafka::node_id node, address ad
 
 // A list with one dead or foreign entry works on most days.
 task<finding> try_bootstrap(kafka::cluster& client, address entry) {
-    const result<kafka::session> opened = co_await kafka::dial(client.env(), client.settings(), entry);
+    kafka::dialer fresh{client.env(), client.settings()};
+    const result<kafka::session> opened = co_await fresh.dial(entry);
     if (!opened) {
         co_return finding{verdict::warning,
                           fmt::format("bootstrap {}: {}", entry.text(), opened.error().message)};

@@ -1,45 +1,15 @@
 #include "replicator/config/effective_settings.hpp"
 
-#include <algorithm>
-#include <cctype>
-
 #include <yaml-cpp/yaml.h>
 
 #include "base/text/quantities.hpp"
-#include "kafka/security/sasl.hpp"
+#include "replicator/config/effective_security.hpp"
 
 namespace ferry::replicator {
 namespace {
 
-constexpr auto hidden_secret = "(hidden)";
-
 YAML::Node on_one_line(YAML::Node node) {
     node.SetStyle(YAML::EmitterStyle::Flow);
-    return node;
-}
-
-YAML::Node tls_node(const kafka::tls_settings& tls) {
-    YAML::Node node;
-    for (const auto& [key, path] : {std::pair{"ca", tls.ca_file},
-                                    {"certificate", tls.certificate_file},
-                                    {"key", tls.key_file},
-                                    {"key_password", tls.key_password.empty() ? "" : hidden_secret}}) {
-        if (!path.empty()) {
-            node[key] = path;
-        }
-    }
-    node["verify_hostname"] = tls.verify_hostname;
-    return node;
-}
-
-YAML::Node sasl_node(const kafka::sasl_settings& sasl) {
-    std::string mechanism{kafka::name_of(sasl.mechanism)};
-    std::ranges::transform(mechanism, mechanism.begin(),
-                           [](unsigned char each) { return static_cast<char>(std::tolower(each)); });
-    YAML::Node node;
-    node["mechanism"] = mechanism;
-    node["username"] = sasl.username;
-    node["password"] = hidden_secret;
     return node;
 }
 
@@ -48,7 +18,10 @@ YAML::Node cluster_node(const kafka::cluster_settings& cluster) {
     for (const address& broker : cluster.bootstrap) {
         node["bootstrap"].push_back(broker.text());
     }
-    node["tls"] = cluster.tls ? tls_node(*cluster.tls) : YAML::Node{false};
+    node["tls"] = cluster.tls ? tls_files_node(*cluster.tls) : YAML::Node{false};
+    if (cluster.tls) {
+        node["tls"]["verify_hostname"] = cluster.tls->verify_hostname;
+    }
     if (cluster.sasl) {
         node["sasl"] = sasl_node(*cluster.sasl);
     }
@@ -90,6 +63,8 @@ YAML::Node flow_node(const flow_settings& flow) {
     node["exclude_groups"] = on_one_line(YAML::Node{flow.exclude_groups});
     node["writing_groups"] = on_one_line(YAML::Node{flow.writing_groups});
     node["group_refresh_interval"] = duration_text(flow.group_refresh_interval);
+    node["sync_acls"] = flow.sync_acls;
+    node["exclude_principals"] = on_one_line(YAML::Node{flow.exclude_principals});
     node["start"] = start_node(flow.start);
     node["delivery"] = std::string{name_of(flow.delivery)};
     node["on_gap"] = std::string{name_of(flow.on_gap)};
@@ -125,6 +100,8 @@ std::string effective_settings(const replicator_settings& settings) {
     }
     root["control"]["listen"] = settings.control_listen.text();
     root["http"]["listen"] = settings.http_listen.text();
+    add_access(root["control"], settings.control_access);
+    add_access(root["http"], settings.http_access);
     return YAML::Dump(root) + "\n";
 }
 

@@ -76,6 +76,8 @@ void read_selection(const config::node& item, flow_settings& flow, std::vector<s
     read_patterns(item["exclude_groups"], flow.exclude_groups, notices);
     read_patterns(item["writing_groups"], flow.writing_groups, notices);
     item["group_refresh_interval"].read(flow.group_refresh_interval, 1s, 24h);
+    item["sync_acls"].read(flow.sync_acls);
+    read_patterns(item["exclude_principals"], flow.exclude_principals, notices);
     // Ignoring a mask would copy what it is meant to hide.
     if (const config::node transforms = item["transforms"]; !transforms.items().empty()) {
         transforms.reject(

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text/nearest.hpp"
+#include "replicator/config/access_reader.hpp"
 #include "replicator/config/cluster_reader.hpp"
 #include "replicator/config/flow_reader.hpp"
 #include "replicator/config/names.hpp"
@@ -53,6 +54,12 @@ clusters_by_alias read_clusters(const config::node& at, const cluster_uses& uses
 void read_listeners(const config::node& root, replicator_settings& settings) {
     root["control"]["listen"].read(settings.control_listen);
     root["http"]["listen"].read(settings.http_listen);
+    settings.control_access = read_access(root["control"]);
+    settings.http_access = read_access(root["http"]);
+    if (!settings.http_access.callers.empty() && !settings.http_access.tls &&
+        !settings.http_access.insecure && !settings.http_listen.is_loopback()) {
+        settings.notices.push_back(root["http"].place() + ": without tls, the tokens travel unencrypted");
+    }
     if (settings.control_listen == settings.http_listen && settings.http_listen.port != 0) {
         root[root["http"].present() ? "http" : "control"]["listen"].reject(
             "control and http cannot share an address; give each a port of its own");

@@ -14,6 +14,7 @@
 #include "base/io/address.hpp"
 #include "base/time.hpp"
 #include "kafka/client/settings.hpp"
+#include "replicator/config/access_settings.hpp"
 
 // The replicator's settings, with their defaults. docs/configuration.md describes each.
 namespace ferry::replicator {
@@ -103,6 +104,9 @@ struct flow_settings {
     std::vector<std::string> writing_groups;  // Their offsets wait for the application's output to be copied.
     duration group_refresh_interval = 5min;   // Unchanged offsets are committed again, so that they stay.
 
+    bool sync_acls = false;
+    std::vector<std::string> exclude_principals;  // Their ACLs are not synced.
+
     start_position start;
     delivery_mode delivery = delivery_mode::exactly_once;
     gap_policy on_gap = gap_policy::carry_on;
@@ -133,6 +137,8 @@ struct replicator_settings {
     std::vector<flow_settings> flows;
     address control_listen{"127.0.0.1", 7090};
     address http_listen{"127.0.0.1", 7091};
+    access_settings control_access;
+    access_settings http_access;
     std::vector<std::string> notices;  // What the file says that has no effect, each with its place.
 };
 

@@ -10,8 +10,9 @@ build_packages=(
     libboost1.81-dev libssl-dev libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
     prometheus-cpp-dev libyaml-cpp-dev libre2-dev libfmt-dev libcli11-dev
     libzstd-dev liblz4-dev libsnappy-dev libisal-dev libdeflate-dev zlib1g-dev libxxhash-dev
+    libkrb5-dev nlohmann-json3-dev
 )
-test_packages=(libgtest-dev libgmock-dev python3-venv kcat git)
+test_packages=(libgtest-dev libgmock-dev python3-venv kcat git openssl krb5-kdc krb5-admin-server krb5-user)
 package_packages=(dpkg-dev file)
 java_packages=(default-jdk-headless maven)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck)

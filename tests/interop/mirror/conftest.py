@@ -64,6 +64,16 @@ def mirror(between, east, west):
 
 
 @pytest.fixture
+def inward(between, apache_kafka, apache_secured):
+    return between(apache_kafka, apache_secured, "-in")
+
+
+@pytest.fixture
+def outward(between, apache_kafka, apache_secured):
+    return between(apache_secured, apache_kafka, "-out")
+
+
+@pytest.fixture
 def flowing(mirror):
     """With a copy whose offsets differ from the source's."""
     mirror.create(records=10)

@@ -1,36 +1,23 @@
 """TLS, SASL and ACLs, on a real broker."""
 
-import time
-
 import pytest
 
-from harness.apache.secured import PASSWORD, SESSION_SECONDS, SUPERUSER
+from harness.apache.secured import PASSWORD, SUPERUSER
 from harness.certificates import Authority
 from harness.mirror import JOURNAL_PARTITIONS
+from harness.ports import HOST
+from harness.proxy import hang_up
 
 
 def login(mechanism="scram-sha-512", user=SUPERUSER, password=PASSWORD):
     return {"mechanism": mechanism, "username": user, "password": password}
 
 
-def reach(cluster, listener, **security):
-    return {"bootstrap": [cluster.bootstrap_of(listener)], **security}
-
-
-@pytest.fixture
-def inward(between, apache_kafka, apache_secured):
-    return between(apache_kafka, apache_secured, "-in")
-
-
-@pytest.fixture
-def outward(between, apache_kafka, apache_secured):
-    return between(apache_secured, apache_kafka, "-out")
-
-
 @pytest.mark.parametrize(
     ("listener", "mechanism"),
     [
         ("TLS", None),
+        ("TLS_12", None),
         ("MUTUAL_TLS", None),
         ("SASL", "scram-sha-256"),
         ("SASL_TLS", "plain"),
@@ -44,7 +31,7 @@ def test_a_secured_cluster_is_read_and_written(inward, outward, apache_secured, 
     if listener == "MUTUAL_TLS":
         identity = apache_secured.authority.issue(SUPERUSER)
         security["tls"] |= {"certificate": identity.certificate, "key": identity.key}
-    inward.clusters["west"] = outward.clusters["east"] = reach(apache_secured, listener, **security)
+    inward.clusters["west"] = outward.clusters["east"] = apache_secured.reach(listener, **security)
 
     for mirror in inward, outward:
         mirror.create(2)
@@ -55,13 +42,20 @@ def test_a_secured_cluster_is_read_and_written(inward, outward, apache_secured, 
 
 def test_each_wrong_setting_is_named(outward, apache_secured, tmp_path):
     trusted = {"ca": apache_secured.authority.certificate}
+    by_name = apache_secured.bootstrap_of("TLS").replace(HOST, "localhost")
     mistakes = [
-        (reach(apache_secured, "TLS"), "TLS"),
-        (reach(apache_secured, "PLAINTEXT", tls=trusted), "not speaking TLS"),
-        (reach(apache_secured, "TLS", tls={"ca": Authority(tmp_path, "other").certificate}), "tls.ca"),
-        (reach(apache_secured, "MUTUAL_TLS", tls=trusted), "client certificate"),
-        (reach(apache_secured, "SASL"), "sasl"),
-        (reach(apache_secured, "SASL", sasl=login(password="wrong-secret")), "password"),
+        (apache_secured.reach("TLS"), "TLS"),
+        (apache_secured.reach("PLAINTEXT", tls=trusted), "not speaking TLS"),
+        (apache_secured.reach("TLS", tls={"ca": Authority(tmp_path, "other").certificate}), "tls.ca"),
+        (apache_secured.reach("MUTUAL_TLS", tls=trusted), "client certificate"),
+        (apache_secured.reach("TLS_EXPIRED", tls=trusted), "has expired"),
+        (apache_secured.reach("TLS", tls=True), "unknown CA"),
+        ({"bootstrap": by_name, "tls": trusted}, "not for the host localhost"),
+        (apache_secured.reach("OAUTH", sasl=login()), "offers [OAUTHBEARER]"),
+        (apache_secured.reach("PLAINTEXT", sasl=login()), "does not use SASL"),
+        (apache_secured.reach("SASL", sasl=login("plain", password="wrong-secret")), "password"),
+        (apache_secured.reach("SASL"), "sasl"),
+        (apache_secured.reach("SASL", sasl=login(password="wrong-secret")), "password"),
     ]
     for cluster, hint in mistakes:
         outward.clusters["east"] = cluster
@@ -74,25 +68,11 @@ def test_each_wrong_setting_is_named(outward, apache_secured, tmp_path):
         ferry.kill()
 
 
-def test_sessions_are_renewed_every_time(inward, apache_secured):
-    inward.clusters["west"] = reach(apache_secured, "SASL_EXPIRING", sasl=login("plain"))
-    inward.create(2, records=10)
-    inward.start()
-    inward.assert_copied()
-
-    until = time.monotonic() + 3 * SESSION_SECONDS
-    while time.monotonic() < until:
-        inward.assert_goes_on()
-
-    # A session that ran out would have cut a connection, and aborted what was under way.
-    assert inward.target.client.read(inward.copy, committed=False) == inward.originals()
-
-
 def test_the_source_need_grant_only_read_and_describe(outward, apache_secured):
     user = outward.name
     apache_secured.add_user(user)
     apache_secured.allow(user, "topic", outward.name, "read", "describe")
-    outward.clusters["east"] = reach(apache_secured, "SASL", sasl=login(user=user))
+    outward.clusters["east"] = apache_secured.reach("SASL", sasl=login(user=user))
     outward.create(2, records=10)
 
     ferry = outward.start()
@@ -108,7 +88,7 @@ def test_topics_made_in_advance_are_named_and_then_used(inward, apache_secured):
     apache_secured.allow(user, "topic", inward.journal, "read", "write", "describe", "describe_configs")
     apache_secured.allow(user, "transactional_id", inward.journal, "write", "describe")
     apache_secured.allow(user, "group", inward.journal, "read")
-    inward.clusters["west"] = reach(apache_secured, "SASL", sasl=login(user=user))
+    inward.clusters["west"] = apache_secured.reach("SASL", sasl=login(user=user))
     inward.create(2, records=10)
 
     ferry = inward.start()
@@ -131,10 +111,8 @@ def test_a_right_that_is_withdrawn_halts_one_topic_until_it_returns(inward, outw
     mirror, alias = (outward, "east") if side == "source" else (inward, "west")
     user, other = mirror.name, f"{mirror.name}-other"
     apache_secured.add_user(user)
-    for prefix in mirror.name, f"east.{mirror.name}", mirror.journal:
-        for resource in "topic", "group", "transactional_id":
-            apache_secured.allow(user, resource, prefix, "all")
-    mirror.clusters[alias] = reach(apache_secured, "SASL", sasl=login(user=user))
+    apache_secured.allow_all(user, mirror.name, f"east.{mirror.name}", mirror.journal)
+    mirror.clusters[alias] = apache_secured.reach("SASL", sasl=login(user=user))
     mirror.create(records=5)
     mirror.source.client.create_topic(other)
     ferry = mirror.start(lanes=1)
@@ -150,3 +128,15 @@ def test_a_right_that_is_withdrawn_halts_one_topic_until_it_returns(inward, outw
     mirror.assert_copied(other)
     apache_secured.lift_denials(user)
     mirror.assert_goes_on()
+
+
+def test_a_cluster_that_has_answered_is_not_suspected_of_needing_tls(between, apache_kafka):
+    mirror = between(apache_kafka, apache_kafka)
+    proxy = mirror.proxy("east")
+    mirror.create(records=3)
+    ferry = mirror.start()
+    mirror.assert_copied()
+
+    proxy.before |= {"ApiVersions": hang_up, "Metadata": hang_up}
+
+    assert "tls" not in ferry.wait_for_status(lambda flow: flow["source"].get("problem"), "a problem")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kafka/security/scram.hpp"
 #include "tests/support/result_matchers.hpp"
 
 namespace ferry::test {
@@ -19,7 +20,7 @@ public:
 class scram : public testing::Test {
 protected:
     std::unique_ptr<sasl_exchange> begin(sasl_mechanism mechanism = sasl_mechanism::scram_sha_256) {
-        return begin_sasl({mechanism, "a,b=", "pencil"}, random);
+        return begin_scram({mechanism, "a,b="}, "pencil", random);
     }
 
     zero_random random;
@@ -30,8 +31,7 @@ protected:
 };
 
 TEST(sasl_plain, sends_name_and_password_once) {
-    zero_random random;
-    const auto exchange = begin_sasl({sasl_mechanism::plain, "ann", "secret"}, random);
+    const auto exchange = begin_plain("ann", "secret");
 
     EXPECT_EQ(exchange->first_message(), "\0ann\0secret"s);
     EXPECT_EQ(exchange->answer("").value(), std::nullopt);

@@ -46,7 +46,8 @@ void expect_every_key(const replicator_settings& settings) {
     const flow_settings& flow = settings.flows.at(0);
     EXPECT_THAT(flow.source.bootstrap, ElementsAre(address{"k1", 9093}, address{"k2", 9093}));
     EXPECT_THAT(*flow.source.tls,
-                testing::FieldsAre("/ca.pem", "/me.pem", "/me.key", testing::Ne(""), false));
+                testing::FieldsAre("/ca.pem", config::secret{}, "/me.pem", "/me.key",
+                                   testing::Ne(config::secret{}), "", config::secret{}, false));
     EXPECT_EQ(flow.source.sasl->mechanism, kafka::sasl_mechanism::scram_sha_512);
     EXPECT_EQ(flow.source.address_map.at({"k1.internal", 9092}).text(), "k1:9093");
     EXPECT_EQ(flow.source.client_id, "mirror");
@@ -76,7 +77,7 @@ TEST(loader, every_key_reaches_its_setting) {
     const auto settings = load(every_key);
     ASSERT_THAT(settings, succeeds());
     expect_every_key(*settings);
-    EXPECT_EQ(settings->flows[0].source.sasl->password, "s3cret");
+    EXPECT_EQ(settings->flows[0].source.sasl->password.reveal().value(), "s3cret");
     EXPECT_THAT(settings->notices, testing::IsEmpty());
 }
 
