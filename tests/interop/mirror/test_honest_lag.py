@@ -5,6 +5,7 @@ import time
 import pytest
 
 from harness.client import send
+from harness.daemon import Daemon
 from harness.dashboard import Dashboard
 from harness.records import numbered
 from harness.waiting import eventually, wait_for
@@ -16,7 +17,7 @@ def caught_up_times(prometheus):
 
 
 def catch_up(mirror, prometheus):
-    """Gives a moment that the journal knows to be copied."""
+    """Gives a moment that is known to be copied."""
     moment = time.time()
     wait_for(lambda: min(caught_up_times(prometheus)) > moment, "the copy to catch up")
     mirror.assert_goes_on()
@@ -28,7 +29,11 @@ def assert_lag_dates_from(prometheus, earliest, latest):
     assert earliest - 1 <= min(moments) <= max(moments) <= latest
 
 
-def test_lag_stays_true_across_a_restart_during_an_outage(mirror, watch):
+# The journal's note is written every 10 s and at a clean stop, and may be rounded down by 1.5 s.
+@pytest.mark.parametrize(
+    ("end", "overstated_at_most"), [(Daemon.stop, 1.5), (Daemon.kill, 11.5)], ids=["stop", "kill"]
+)
+def test_lag_stays_true_across_a_restart_during_an_outage(mirror, watch, end, overstated_at_most):
     wan = mirror.proxy("east")
     mirror.create(2, records=10)
     ferry = mirror.start()
@@ -38,12 +43,12 @@ def test_lag_stays_true_across_a_restart_during_an_outage(mirror, watch):
     wan.close()
     cut_at = time.time()
     prometheus.wait_until_firing("FerryLagHigh", "FerryClusterUnreachable")
-    ferry.kill()
+    end(ferry)
     assert mirror.name in prometheus.wait_until_firing("FerryNoInstanceRunning")["FerryNoInstanceRunning"]
     prometheus.wait_until_clear("FerryLagHigh")
     ferry.start_and_listen()
 
-    assert_lag_dates_from(prometheus, last_copied, cut_at)
+    assert_lag_dates_from(prometheus, last_copied - overstated_at_most, cut_at)
     prometheus.wait_until_firing("FerryLagHigh", "FerryClusterUnreachable")
     wan.open()
     prometheus.wait_until_clear("FerryLagHigh", "FerryClusterUnreachable", "FerryNoInstanceRunning")
