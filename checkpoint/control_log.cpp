@@ -22,6 +22,8 @@ struct decision_writer {
         out.mutable_layout()->set_is_derived(layout.is_derived);
     }
 
+    void operator()(const lanes_raised& raise) const { out.set_lanes_raised(raise.lanes); }
+
     void operator()(const pause_order& order) const {
         out.mutable_pause()->set_topic(order.topic.value_or(""));
     }
@@ -80,6 +82,7 @@ result<decision> load_decision(const stored_record& record) {
             TRY_ASSIGN(failover_event event, decode_event(in.failover()));
             return event;
         }
+        case stored::Decision::kLanesRaised: return lanes_raised{in.lanes_raised()};
         case stored::Decision::kPause: return pause_order{unless_empty(in.pause().topic())};
         case stored::Decision::kResume:
             return resume_order{unless_empty(in.resume().topic()), in.resume().source_cluster_id()};

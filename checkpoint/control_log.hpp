@@ -9,10 +9,11 @@ namespace ferry::checkpoint {
 
 inline constexpr std::int32_t control_partition = 0;
 inline constexpr std::int32_t groups_partition = 1;
+inline constexpr std::int32_t board_partition = 2;
 
 // Given the number of lanes, this is the number of partitions.
 constexpr std::int32_t journal_partition_of(std::int32_t lane) {
-    return lane + 2;
+    return lane + 3;
 }
 
 // Reads and writes a flow's control log. Any instance may append to it, and the log's order decides. It

@@ -1,7 +1,5 @@
 #include "checkpoint/control_state.hpp"
 
-#include <algorithm>
-
 namespace ferry::checkpoint {
 
 void control_state::apply(std::int64_t offset, const decision& next) {
@@ -53,16 +51,23 @@ void control_state::take(const retire_order& order) {
 }
 
 void control_state::take(const first_topics& topics) {
-    if (lanes_ == 0) {
+    if (lanes() == 0) {
         first_topics_.insert(topics.partition_counts.begin(), topics.partition_counts.end());
     }
 }
 
 void control_state::take(const flow_layout& layout) {
-    if (lanes_ == 0) {
-        lanes_ = std::max(layout.lanes, 0);
+    if (lanes() == 0) {
+        layout_.raise_to(layout.lanes);
         source_cluster_id_ = layout.source_cluster_id;
         is_derived_ = layout.is_derived;
+    }
+}
+
+void control_state::take(const lanes_raised& raise) {
+    // An operation counts on knowing every lane.
+    if (lanes() > 0 && !failover_.active()) {
+        layout_.raise_to(raise.lanes);
     }
 }
 

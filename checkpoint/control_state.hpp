@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "checkpoint/failover/failover_state.hpp"
+#include "checkpoint/lane_layout.hpp"
 #include "kafka/wire/uuid.hpp"
 
 // What the control log, the journal's partition 0, says: the decisions that all of a flow's lanes and
@@ -22,6 +23,10 @@ struct flow_layout {
     std::int32_t lanes = 0;
     std::string source_cluster_id;
     bool is_derived = false;
+};
+
+struct lanes_raised {
+    std::int32_t lanes = 0;
 };
 
 // Without a topic, these are for the whole flow.
@@ -60,15 +65,16 @@ struct retire_order {
     std::optional<std::string> topic;
 };
 
-using decision = std::variant<failover_event, first_topics, flow_layout, pause_order, resume_order,
-                              copies_note, producer_note, reseed_order, retire_order>;
+using decision = std::variant<failover_event, first_topics, flow_layout, lanes_raised, pause_order,
+                              resume_order, copies_note, producer_note, reseed_order, retire_order>;
 
 class control_state {
 public:
     void apply(std::int64_t offset, const decision& next);
 
     // 0 until the flow has first started.
-    [[nodiscard]] std::int32_t lanes() const { return lanes_; }
+    [[nodiscard]] std::int32_t lanes() const { return layout_.lanes(); }
+    [[nodiscard]] const lane_layout& layout() const { return layout_; }
     [[nodiscard]] const std::string& source_cluster_id() const { return source_cluster_id_; }
     // The offset after the last decision.
     [[nodiscard]] std::int64_t end() const { return end_; }
@@ -97,6 +103,7 @@ private:
     void take(const failover_event& event) { failover_.apply(end_, event); }
     void take(const first_topics& topics);
     void take(const flow_layout& layout);
+    void take(const lanes_raised& raise);
     void take(const pause_order& order);
     void take(const resume_order& order);
     void take(const copies_note& note);
@@ -107,7 +114,7 @@ private:
     std::int64_t end_ = 0;
     failover_state failover_;
     bool is_derived_ = false;
-    std::int32_t lanes_ = 0;
+    lane_layout layout_;
     std::string source_cluster_id_;
     std::map<std::string, std::int32_t> first_topics_;
     bool flow_paused_ = false;

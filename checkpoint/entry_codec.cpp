@@ -133,12 +133,14 @@ void store_snapshot(const lane_state& state, stored::Snapshot& out) {
     out.mutable_producer_ids()->Add(state.producer_ids().begin(), state.producer_ids().end());
     store_all(state.partitions(), *out.mutable_partitions());
     store_all(state.incidents(), *out.mutable_incidents());
+    out.set_lane_count(state.lane_count());
 }
 
 lane_state load_snapshot(const stored::Snapshot& in) {
     return {{in.producer_ids().begin(), in.producer_ids().end()},
             load_all<std::vector<partition_record>>(in.partitions()),
-            load_all<std::deque<incident>>(in.incidents())};
+            load_all<std::deque<incident>>(in.incidents()),
+            in.lane_count()};
 }
 
 }  // namespace
@@ -157,6 +159,7 @@ std::string encode_entry(const journal_entry& entry, const lane_state& before, b
     }
     store_all(entry.partitions, *out.mutable_partitions());
     store_all(entry.incidents, *out.mutable_incidents());
+    out.set_lane_count(entry.lane_count);
     return out.SerializeAsString();
 }
 
@@ -179,6 +182,7 @@ result<decoded_entry> decode_entry(std::string_view bytes, const lane_state* bef
     }
     entry.partitions = load_all<std::vector<partition_record>>(in.partitions());
     entry.incidents = load_all<std::vector<incident>>(in.incidents());
+    entry.lane_count = in.lane_count();
     return decoded;
 }
 

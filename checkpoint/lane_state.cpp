@@ -20,7 +20,9 @@ void advance(partition_record& record, const partition_progress& progress) {
 void note_caught_up(std::vector<partition_record>& partitions, const caught_up_note& note) {
     for (slot number = 0; number < partitions.size(); ++number) {
         const auto exception = note.exceptions.find(number);
-        partitions[number].caught_up = exception == note.exceptions.end() ? note.time : exception->second;
+        if (!partitions[number].released) {
+            partitions[number].caught_up = exception == note.exceptions.end() ? note.time : exception->second;
+        }
     }
 }
 
@@ -39,11 +41,19 @@ void partition_record::rewind_to(source_offset on_source, target_offset on_targe
     target_end = on_target;
 }
 
+partition_record partition_record::inherited_from(std::int32_t lane) const {
+    partition_record next = *this;
+    next.released = false;
+    next.inherited = {lane, mark()};
+    return next;
+}
+
 lane_state::lane_state(std::set<std::int64_t> producer_ids, std::vector<partition_record> partitions,
-                       std::deque<incident> incidents)
+                       std::deque<incident> incidents, std::int32_t lane_count)
     : producer_ids_{std::move(producer_ids)},
       partitions_{std::move(partitions)},
-      incidents_{std::move(incidents)} {
+      incidents_{std::move(incidents)},
+      lane_count_{lane_count} {
     for (slot number = 0; number < partitions_.size(); ++number) {
         slots_[partitions_[number].source] = number;
     }
@@ -63,6 +73,7 @@ void lane_state::apply(const journal_entry& entry) {
     for (const incident& event : entry.incidents) {
         count(event);
     }
+    lane_count_ = std::max(lane_count_, entry.lane_count);
 }
 
 std::optional<slot> lane_state::slot_of(const kafka::topic_partition& source) const {

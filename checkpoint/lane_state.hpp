@@ -58,6 +58,23 @@ struct stage {
     friend auto operator<=>(const stage&, const stage&) = default;
 };
 
+// How far one partition was copied at a point of the journal.
+struct copy_mark {
+    stage in;
+    source_offset source_end;
+    target_offset target_end;
+
+    friend bool operator==(const copy_mark&, const copy_mark&) = default;
+};
+
+// The lane that had a partition before. Its journal keeps the runs up to the mark.
+struct inheritance {
+    std::int32_t lane = 0;
+    copy_mark up_to;
+
+    friend bool operator==(const inheritance&, const inheritance&) = default;
+};
+
 // How far one partition is copied. The offsets mean something only together with the ids.
 struct partition_record {
     kafka::topic_partition source;
@@ -81,10 +98,18 @@ struct partition_record {
     std::int64_t lost_records = 0;
     std::map<cause, std::int64_t> incident_counts;
 
+    // A partition's present record is the one in the highest lane that has any. That is a released one until
+    // the next lane has adopted it.
+    bool released = false;
+    std::optional<inheritance> inherited;
+
     [[nodiscard]] kafka::topic_partition target() const { return {target_topic, source.partition}; }
     [[nodiscard]] stage present_stage() const {
         return {history, rewinds.empty() ? 0 : rewinds.back().number};
     }
+    [[nodiscard]] copy_mark mark() const { return {present_stage(), source_end, target_end}; }
+    // The record with which another lane adopts the partition from this one.
+    [[nodiscard]] partition_record inherited_from(std::int32_t lane) const;
     // Goes back to these offsets.
     void rewind_to(source_offset on_source, target_offset on_target);
 
@@ -117,6 +142,7 @@ struct journal_entry {
     std::optional<caught_up_note> caught_up;
     std::vector<partition_record> partitions;  // Each replaces the one of its name, or takes the next slot.
     std::vector<incident> incidents;
+    std::int32_t lane_count = 0;  // 0 leaves it as it is.
 
     friend bool operator==(const journal_entry&, const journal_entry&) = default;
 };
@@ -125,13 +151,15 @@ class lane_state {
 public:
     lane_state() = default;
     lane_state(std::set<std::int64_t> producer_ids, std::vector<partition_record> partitions,
-               std::deque<incident> incidents);
+               std::deque<incident> incidents, std::int32_t lane_count = 0);
 
     void apply(const journal_entry& entry);
 
     [[nodiscard]] const std::set<std::int64_t>& producer_ids() const { return producer_ids_; }
     [[nodiscard]] const std::vector<partition_record>& partitions() const { return partitions_; }
     [[nodiscard]] const std::deque<incident>& incidents() const { return incidents_; }
+    // The raise that it has followed last, by releasing or adopting partitions. 0 if there was none.
+    [[nodiscard]] std::int32_t lane_count() const { return lane_count_; }
     [[nodiscard]] std::optional<slot> slot_of(const kafka::topic_partition& source) const;
     // Valid until the next entry is applied.
     [[nodiscard]] const partition_record* find(const kafka::topic_partition& source) const;
@@ -146,6 +174,7 @@ private:
     std::vector<partition_record> partitions_;
     std::map<kafka::topic_partition, slot> slots_;
     std::deque<incident> incidents_;
+    std::int32_t lane_count_ = 0;
 };
 
 }  // namespace ferry::checkpoint

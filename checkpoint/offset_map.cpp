@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "checkpoint/control_log.hpp"
+
 namespace ferry::checkpoint {
 namespace {
 
@@ -14,6 +16,10 @@ std::int64_t end_on_other_side(const copy_mark& mark, side given) {
 
 bool covers(const run_block& block, const run_search& search) {
     return search.lies_after(block.first()) && !search.lies_after(block.last());
+}
+
+bool is_inherited(const run_search& search, const partition_record& record) {
+    return record.inherited && !search.lies_after(record.inherited->up_to);
 }
 
 }  // namespace
@@ -85,8 +91,26 @@ void offset_map::index(std::int64_t snapshot, copy_marks marks) {
 }
 
 bool offset_map::is_at_hand(slot partition, side given, std::int64_t offset) const {
-    return block_at_hand(run_search::in(state().partitions().at(partition), partition, given, offset)) !=
-           nullptr;
+    return finds_at_hand(run_search::in(state().partitions().at(partition), partition, given, offset));
+}
+
+bool offset_map::finds_at_hand(run_search search) const {
+    for (const offset_map* map = this;;) {
+        const partition_record& record = map->state().partitions()[search.partition];
+        if (!is_inherited(search, record)) {
+            return map->block_at_hand(search) != nullptr;
+        }
+        const auto earlier = map->forerunners_.find(record.inherited->lane);
+        if (earlier == map->forerunners_.end()) {
+            return false;
+        }
+        map = earlier->second.get();
+        const std::optional<slot> there = map->state().slot_of(record.source);
+        if (!there || !map->state().partitions()[*there].released) {
+            return false;
+        }
+        search.partition = *there;
+    }
 }
 
 const run_block* offset_map::block_at_hand(const run_search& search) const {
@@ -102,27 +126,62 @@ task<result<counterpart>> offset_map::translate(slot partition, side given, std:
     return search_runs(run_search::in(state().partitions().at(partition), partition, given, offset));
 }
 
-task<result<counterpart>> offset_map::search_runs(run_search search) {
+task<result<offset_map::sighting>> offset_map::locate(run_search search) {
+    const partition_record& record = state().partitions()[search.partition];
+    if (is_inherited(search, record)) {
+        co_return co_await locate_in_forerunner(search);
+    }
     if (block_at_hand(search) == nullptr) {
         CO_TRY_ASSIGN(const std::int64_t start, co_await reader_.log_start());
         CO_TRY_ASSIGN(const copy_marks oldest, co_await marks_at(start));
         if (!search.lies_after(oldest)) {
-            co_return counterpart{counterpart::kind::trimmed,
-                                  end_on_other_side(oldest[search.partition], search.given)};
+            co_return sighting{.trimmed_to = oldest[search.partition]};
         }
         CO_TRY_ASSIGN(std::int64_t snapshot, co_await bisect(search, start));
         for (; block_at_hand(search) == nullptr; snapshot = cached_.back().end()) {
             CO_TRY(co_await read_block(snapshot));
         }
     }
+    std::optional<found_record> found = block_at_hand(search)->find(search);
+    if (found && found->before == copy_mark{} && record.inherited &&
+        record.inherited->up_to.in >= search.earliest) {
+        found->before = record.inherited->up_to;
+    }
+    co_return sighting{found};
+}
 
+task<result<offset_map::sighting>> offset_map::locate_in_forerunner(run_search search) {
+    const partition_record& record = state().partitions()[search.partition];
+    const kafka::topic_partition journal{reader_.journal().topic,
+                                         journal_partition_of(record.inherited->lane)};
+    std::unique_ptr<offset_map>& earlier = forerunners_[record.inherited->lane];
+    if (!earlier) {
+        earlier = std::make_unique<offset_map>(reader_.target(), journal);
+    }
+    if (!finds_at_hand(search)) {
+        CO_TRY(co_await earlier->catch_up());
+    }
+    const std::optional<slot> there = earlier->state().slot_of(record.source);
+    if (!there || journal.partition >= reader_.journal().partition) {
+        co_return fail(error_kind::malformed, "{} has no record of releasing {}", journal.text(),
+                       record.source.text());
+    }
+    search.partition = *there;
+    co_return co_await earlier->locate(search);
+}
+
+task<result<counterpart>> offset_map::search_runs(run_search search) {
+    CO_TRY_ASSIGN(const sighting seen, co_await locate(search));
+    if (seen.trimmed_to) {
+        co_return counterpart{counterpart::kind::trimmed, end_on_other_side(*seen.trimmed_to, search.given)};
+    }
     const partition_record& record = state().partitions()[search.partition];
     const bool to_target = search.given == side::source;
-    const std::optional<found_record> found = block_at_hand(search)->find(search);
+    const std::optional<found_record>& found = seen.record;
     if (!found) {
         co_return counterpart{counterpart::kind::end,
                               to_target ? record.target_end.value : record.position.value,
-                              end_on_other_side({{}, record.source_end, record.target_end}, search.given)};
+                              end_on_other_side(record.mark(), search.given)};
     }
     // A later rewind may have made the record void. What replaces it is then the first that is not read.
     const auto next_rewind = std::ranges::upper_bound(record.rewinds, found->in.rewind, {}, &rewind::number);

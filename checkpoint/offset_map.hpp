@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "checkpoint/journal_reader.hpp"
@@ -40,18 +41,26 @@ public:
 
     [[nodiscard]] const lane_state& state() const { return chain_.state(); }
 
-    // In the partition's present history.
+    // In the partition's present history. What an earlier lane copied is looked up in that lane's journal.
     task<result<counterpart>> translate(slot partition, side given, std::int64_t offset);
     // Whether that needs no search of the journal.
     [[nodiscard]] bool is_at_hand(slot partition, side given, std::int64_t offset) const;
 
 private:
+    struct sighting {
+        std::optional<found_record> record;   // Absent if it is not copied yet,
+        std::optional<copy_mark> trimmed_to;  // or no longer in the map.
+    };
+
     task<result<std::int64_t>> committed_end(duration patience);
     task<result<>> read_up_to(std::int64_t end);
     void keep(run_block block);
     void index(std::int64_t snapshot, copy_marks marks);
 
     [[nodiscard]] const run_block* block_at_hand(const run_search& search) const;
+    [[nodiscard]] bool finds_at_hand(run_search search) const;
+    task<result<sighting>> locate(run_search search);
+    task<result<sighting>> locate_in_forerunner(run_search search);
     task<result<counterpart>> search_runs(run_search search);
     task<result<std::int64_t>> bisect(const run_search& search, std::int64_t start);
     task<result<copy_marks>> marks_at(std::int64_t snapshot);
@@ -62,7 +71,8 @@ private:
     std::int64_t end_ = 0;
     std::optional<run_block> newest_;
     std::deque<run_block> cached_;
-    std::map<std::int64_t, copy_marks> index_;  // By the snapshot's offset.
+    std::map<std::int64_t, copy_marks> index_;                         // By the snapshot's offset.
+    std::map<std::int32_t, std::unique_ptr<offset_map>> forerunners_;  // By lane.
 };
 
 }  // namespace ferry::checkpoint

@@ -107,6 +107,15 @@ void store(const partition_record& record, stored::Partition& out) {
         out.mutable_takeover()->set_source(record.taken_over->source.value);
         out.mutable_takeover()->set_target(record.taken_over->target.value);
     }
+    out.set_released(record.released);
+    if (record.inherited) {
+        stored::Inheritance& inherited = *out.mutable_inherited();
+        inherited.set_lane(record.inherited->lane);
+        inherited.set_history(record.inherited->up_to.in.history);
+        inherited.set_rewind(record.inherited->up_to.in.rewind);
+        inherited.set_source_end(record.inherited->up_to.source_end.value);
+        inherited.set_target_end(record.inherited->up_to.target_end.value);
+    }
     out.set_source_deleted(record.source_deleted);
     if (record.held) {
         stored::Hold& held = *out.mutable_hold();
@@ -147,6 +156,12 @@ partition_record load(const stored::Partition& in) {
     }
     if (in.has_takeover()) {
         record.taken_over = {{in.takeover().source()}, {in.takeover().target()}};
+    }
+    record.released = in.released();
+    if (in.has_inherited()) {
+        const stored::Inheritance& from = in.inherited();
+        record.inherited = {from.lane(),
+                            {{from.history(), from.rewind()}, {from.source_end()}, {from.target_end()}}};
     }
     if (in.has_hold()) {
         const stored::Hold& held = in.hold();

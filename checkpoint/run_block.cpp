@@ -1,20 +1,12 @@
 #include "checkpoint/run_block.hpp"
 
 namespace ferry::checkpoint {
-namespace {
-
-bool ends_by(const run_search& search, const copy_mark& mark) {
-    const std::int64_t end = search.given == side::source ? mark.source_end.value : mark.target_end.value;
-    return mark.in < search.earliest || end <= search.offset;
-}
-
-}  // namespace
 
 copy_marks marks_of(const lane_state& state) {
     copy_marks marks;
     marks.reserve(state.partitions().size());
     for (const partition_record& record : state.partitions()) {
-        marks.push_back({record.present_stage(), record.source_end, record.target_end});
+        marks.push_back(record.mark());
     }
     return marks;
 }
@@ -30,7 +22,12 @@ run_search run_search::in(const partition_record& record, slot number, side give
 }
 
 bool run_search::lies_after(const copy_marks& marks) const {
-    return partition >= marks.size() || ends_by(*this, marks[partition]);
+    return partition >= marks.size() || lies_after(marks[partition]);
+}
+
+bool run_search::lies_after(const copy_mark& mark) const {
+    const std::int64_t end = given == side::source ? mark.source_end.value : mark.target_end.value;
+    return mark.in < earliest || end <= offset;
 }
 
 run_block::run_block(std::int64_t begin, const lane_state& first) : begin_{begin}, first_{marks_of(first)} {}
@@ -56,7 +53,7 @@ std::optional<found_record> run_block::find(const run_search& search) const {
     copy_mark before = search.partition < first_.size() ? first_[search.partition] : copy_mark{};
     for (const auto& [in, run] : runs_[search.partition]) {
         const copy_mark after{in, run.source_end(), run.target_end()};
-        if (ends_by(search, after)) {
+        if (search.lies_after(after)) {
             before = after;
             continue;
         }

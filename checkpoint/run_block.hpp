@@ -10,13 +10,6 @@ namespace ferry::checkpoint {
 
 enum class side : std::uint8_t { source, target };
 
-// How far one partition was copied at a point of the journal.
-struct copy_mark {
-    stage in;
-    source_offset source_end;
-    target_offset target_end;
-};
-
 // By slot.
 using copy_marks = std::vector<copy_mark>;
 
@@ -29,6 +22,7 @@ struct run_search {
 
     // Whether the record was not copied yet at these marks. Along the journal this turns false just once.
     [[nodiscard]] bool lies_after(const copy_marks& marks) const;
+    [[nodiscard]] bool lies_after(const copy_mark& mark) const;
 
     slot partition = 0;
     side given{};

@@ -22,7 +22,9 @@ task<result<kafka::by_partition<target_offset>>> target_starts(kafka::cluster& t
 
     kafka::by_partition<std::int64_t> questions;
     for (const partition_record& record : state.partitions()) {
-        if (target.view().topic(record.target_topic) != nullptr) {
+        const kafka::topic_view* copy = target.view().topic(record.target_topic);
+        // A released record does not learn that its copy was replaced.
+        if (copy != nullptr && (!record.released || copy->id == record.target_topic_id)) {
             questions[record.target()] = kafka::earliest_offset;
         }
     }

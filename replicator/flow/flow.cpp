@@ -181,12 +181,19 @@ task<result<step_list>> flow::retire(std::optional<std::string> topic, bool dry_
                     what),
         fmt::format("Keep the copies and the offsets that are on {}.", settings().target.alias),
     };
+    const flow_status now = co_await status();
     std::int64_t uncopied = 0;
-    for (const partition_status& partition : (co_await status()).partitions) {
-        uncopied += !topic || partition.topic == *topic ? partition.lag_records.value_or(0) : 0;
+    bool is_known = now.is_complete;
+    for (const partition_status& partition : now.partitions) {
+        if (!topic || partition.topic == *topic) {
+            uncopied += partition.lag_records.value_or(0);
+            is_known = is_known && partition.lag_records;
+        }
     }
-    if (uncopied > 0) {
-        steps.push_back(fmt::format("Leave {} offsets uncopied, in the lanes of this instance.", uncopied));
+    if (!is_known) {
+        steps.push_back(fmt::format("Leave an unknown number of offsets uncopied, at least {}.", uncopied));
+    } else if (uncopied > 0) {
+        steps.push_back(fmt::format("Leave {} offsets uncopied.", uncopied));
     }
     if (!topic) {
         steps.push_back(

@@ -20,8 +20,13 @@ void merge_reports(flow_status& status, std::vector<lane_report> reports) {
         }
     }
     std::ranges::sort(status.partitions, {}, [](const partition_status& partition) {
+        return std::tuple{std::string_view{partition.topic}, partition.partition, -partition.lane};
+    });
+    // After a raise, a report that has aged can still have a partition that a higher lane has adopted.
+    const auto outdated = std::ranges::unique(status.partitions, {}, [](const partition_status& partition) {
         return std::tie(partition.topic, partition.partition);
     });
+    status.partitions.erase(outdated.begin(), outdated.end());
     std::ranges::sort(status.incidents, {}, [](const incident& event) {
         return std::tie(event.noticed, event.topic, event.partition, event.why);
     });
@@ -39,8 +44,11 @@ std::optional<std::string> stall_of(const flow_status& status, bool paused) {
     if (status.source.problem && !paused) {
         return fmt::format("{}: {}", status.source.alias, *status.source.problem);
     }
+    // While some lane commits, another instance's trouble must not make this one unready.
+    const bool none_commits =
+        std::ranges::all_of(status.lanes, [](const lane_status& lane) { return lane.problem.has_value(); });
     for (const lane_status& lane : status.lanes) {
-        if (lane.problem) {
+        if (lane.problem && (lane.is_here || none_commits)) {
             return fmt::format("lane {}: {}", lane.index, *lane.problem);
         }
     }
@@ -59,17 +67,30 @@ flow_state working_state(const flow_status& status, const flow_standing& standin
         (!standing.has_started && std::ranges::any_of(status.partitions, is_unplaced))) {
         return flow_state::starting;
     }
-    if (status.lanes.empty()) {
-        return flow_state::standby;
+    const auto has_problem = [](const lane_status& lane) { return lane.problem.has_value(); };
+    if (standing.is_divided || !status.blocked_topics.empty() ||
+        std::ranges::any_of(status.partitions, is_halted) || std::ranges::any_of(status.lanes, has_problem)) {
+        return flow_state::degraded;
     }
-    const bool is_whole = status.blocked_topics.empty() && std::ranges::none_of(status.partitions, is_halted);
-    return is_whole ? flow_state::running : flow_state::degraded;
+    return std::ranges::any_of(status.lanes, &lane_status::is_here) ? flow_state::running
+                                                                    : flow_state::standby;
 }
 
 }  // namespace
 
 void complete_status(flow_status& status, const flow_standing& standing, std::vector<lane_report> reports) {
-    const bool journals_read = std::ranges::all_of(reports, &lane_report::has_read_journal);
+    const auto is_awaited = [&](const lane_report& report) {
+        return !report.has_read_journal && !report.lane.problem &&
+               (report.lane.is_here || !standing.has_started);
+    };
+    const bool journals_read = std::ranges::none_of(reports, is_awaited);
+    status.is_complete = !reports.empty() && !standing.is_divided &&
+                         std::ranges::all_of(reports, &lane_report::has_read_journal);
+    if (standing.is_divided) {
+        status.notices.emplace_back(
+            "The instances differ in `topics` or `exclude_topics`, and each lane copies only what its holder "
+            "selects. Finish the update. If some are another deployment, give that one another `name`.");
+    }
     merge_reports(status, std::move(reports));
     status.problem = standing.blocked_by ? standing.blocked_by : stall_of(status, standing.paused);
     if (standing.stopping) {

@@ -17,6 +17,7 @@ struct flow_standing {
     bool lanes_settled = false;  // It is known which lanes are this instance's.
     bool topics_known = false;
     bool has_started = false;  // Once it has, a new partition does not make it `starting` again.
+    bool is_divided = false;   // Its instances select different topics.
 };
 
 // Merges the lanes' reports into a status that has its clusters, blocked topics and own notices, and gives it

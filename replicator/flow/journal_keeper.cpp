@@ -1,5 +1,6 @@
 #include "replicator/flow/journal_keeper.hpp"
 
+#include "base/log.hpp"
 #include "kafka/client/leader_queries.hpp"
 
 namespace ferry::replicator {
@@ -7,6 +8,7 @@ namespace {
 
 // Keeps a record of the longest names far below a broker's limit.
 constexpr std::size_t first_topics_per_record = 1000;
+constexpr duration raise_retry_interval = 5s;
 
 }  // namespace
 
@@ -31,7 +33,41 @@ task<result<>> journal_keeper::follow() {
             co_await provisioner_.ensure_journal(checkpoint::journal_partition_of(log_->state()->lanes())));
         has_all_partitions_ = true;
     }
+    // A flow that cannot get more lanes goes on with those that it has.
+    const instant now = target_.env().loop.now();
+    if (has_all_partitions_ && log_->state()->lanes() < flow_.lanes && now >= next_raise_) {
+        next_raise_ = now + raise_retry_interval;
+        const result<> raised = co_await raise_lanes();
+        raise_failure_ = raised ? std::nullopt : std::optional{raised.error()};
+    }
     co_return {};
+}
+
+// The journal grows first, so that whoever reads the decision finds the new lanes' partitions.
+task<result<>> journal_keeper::raise_lanes() {
+    const std::int32_t before = log_->state()->lanes();
+    if (log_->state()->flow_retired()) {
+        co_return {};
+    }
+    if (log_->state()->failover().active()) {
+        co_return fail(error_kind::in_use, "an operation is running");
+    }
+    CO_TRY(co_await provisioner_.ensure_journal(checkpoint::journal_partition_of(flow_.lanes)));
+    CO_TRY(co_await record(checkpoint::lanes_raised{flow_.lanes}));
+    log::info("{}: raised the lanes from {} to {}", flow_.name, before, log_->state()->lanes());
+    co_return {};
+}
+
+std::optional<std::string> journal_keeper::lanes_notice() const {
+    const std::int32_t lanes = control() ? control()->lanes() : flow_.lanes;
+    if (lanes > flow_.lanes) {
+        return fmt::format("`lanes: {}` has no effect. The flow has {}, and that number cannot be lowered.",
+                           flow_.lanes, lanes);
+    }
+    if (lanes < flow_.lanes && raise_failure_) {
+        return fmt::format("The flow keeps its {} lanes for now: {}.", lanes, raise_failure_->message);
+    }
+    return std::nullopt;
 }
 
 task<result<>> journal_keeper::open_log() {

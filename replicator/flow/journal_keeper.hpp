@@ -10,9 +10,9 @@
 
 namespace ferry::replicator {
 
-// Creates a flow's journal, fixes its layout at the first start, and follows its control log. It has a client
-// of its own and needs the source only for the very first start, so a flow whose source is gone still
-// reports.
+// Creates a flow's journal, sets its layout at the first start, raises its lanes, and follows its control
+// log. It has a client of its own and needs the source only for the very first start, so a flow whose source
+// is gone still reports.
 class journal_keeper {
 public:
     journal_keeper(environment& env, const flow_settings& flow, kafka::cluster& source);
@@ -25,11 +25,14 @@ public:
     [[nodiscard]] std::shared_ptr<const checkpoint::control_state> control() const;
     // Goes up when the journal turns out to be a new one: its topic or its whole cluster was replaced.
     [[nodiscard]] int replacements() const { return replacements_; }
+    // Why the flow does not have the number of lanes that the settings ask for.
+    [[nodiscard]] std::optional<std::string> lanes_notice() const;
     [[nodiscard]] kafka::cluster& target() { return target_; }
 
 private:
     task<result<>> open_log();
     task<result<>> write_layout();
+    task<result<>> raise_lanes();
     [[nodiscard]] error explain(error why) const;
 
     const flow_settings& flow_;
@@ -41,6 +44,8 @@ private:
     std::pair<std::optional<std::string>, kafka::uuid> identity_;  // Of its cluster and its topic.
     bool has_all_partitions_ = false;
     int replacements_ = 0;
+    std::optional<error> raise_failure_;
+    instant next_raise_;
 };
 
 }  // namespace ferry::replicator

@@ -65,6 +65,8 @@ shared_bytes encode_share(const lane_share& share) {
     for (const std::int32_t lane : share.lanes) {
         out.integer(lane);
     }
+    out.integer(share.members);
+    out.integer(share.lane_count);
     return out.flatten();
 }
 
@@ -77,6 +79,8 @@ lane_share decode_share(const shared_bytes& bytes, std::int32_t lane_count) {
             share.lanes.insert(lane);
         }
     }
+    share.members = in.integer<std::int32_t>();
+    share.lane_count = in.integer<std::int32_t>();
     return in.problem() == nullptr ? share : lane_share{};
 }
 

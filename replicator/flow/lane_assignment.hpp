@@ -15,6 +15,9 @@ struct lane_share {
     // In an assignment: not 0 if some lane waits for its owner to let go, so every member must join again.
     // In a claim: a number that differs each time, since a coordinator ignores a join that repeats itself.
     std::int64_t signal = 0;
+    // In an assignment: how many members the leader shared how many lanes among.
+    std::int32_t members = 0;
+    std::int32_t lane_count = 0;
 
     friend bool operator==(const lane_share&, const lane_share&) = default;
 };

@@ -20,8 +20,17 @@ void lane_set::follow(std::shared_ptr<const lane_plan> plan) {
 }
 
 task<> lane_set::hold(lane_numbers wanted, instant deadline) {
+    if (started_under_ != count()) {
+        co_await stop_all_but({}, deadline);
+        started_under_ = count();
+    }
+    start_missing(wanted);
+    co_await stop_all_but(std::move(wanted), deadline);
+}
+
+void lane_set::start_missing(const lane_numbers& wanted) {
     if (plan_->bandwidth && !wanted.empty()) {
-        plan_->bandwidth->take_share(static_cast<double>(wanted.size()) / plan_->control->lanes());
+        plan_->bandwidth->take_share(static_cast<double>(wanted.size()) / count());
     }
     for (const std::int32_t number : wanted) {
         if (!lanes_.contains(number)) {
@@ -32,21 +41,24 @@ task<> lane_set::hold(lane_numbers wanted, instant deadline) {
     }
     if (wanted.contains(0) && !groups_) {
         groups_ = std::make_shared<hosted<group_sync>>(env_, "groups", flow_, plan_);
-    } else if (!wanted.contains(0)) {
+    }
+}
+
+task<> lane_set::stop_all_but(lane_numbers kept, instant deadline) {
+    if (!kept.contains(0)) {
         // Each of its steps is safe to abandon, and its successor repeats what is missing.
         groups_.reset();
     }
-
     const auto before = lanes_;
     std::vector<task<>> stops;
     for (const auto& [number, thread] : before) {
-        if (!wanted.contains(number)) {
+        if (!kept.contains(number)) {
             log::info("{}: giving up lane {}", flow_.name, number);
             stops.push_back(thread->stop(deadline));
         }
     }
     co_await when_all(env_.loop, std::move(stops));
-    std::erase_if(lanes_, [&](const auto& entry) { return !wanted.contains(entry.first); });
+    std::erase_if(lanes_, [&](const auto& entry) { return !kept.contains(entry.first); });
 }
 
 void lane_set::confirm_ownership(instant as_of) {

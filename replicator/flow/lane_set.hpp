@@ -27,20 +27,28 @@ public:
 
     // Must come before any lane is held.
     void follow(std::shared_ptr<const lane_plan> plan);
-    // Starts the lanes that are missing, and stops the others cleanly if they can by the deadline.
+    // Starts the lanes that are missing, and stops the others cleanly if they can by the deadline. After a
+    // raise it stops them all, and starts the wanted ones again.
     task<> hold(lane_numbers wanted, instant deadline);
     void confirm_ownership(instant as_of);
 
+    [[nodiscard]] const checkpoint::control_state& control() const { return *plan_->control; }
+    // Of the whole flow.
+    [[nodiscard]] std::int32_t count() const { return control().lanes(); }
     [[nodiscard]] lane_numbers held() const;
     task<std::vector<lane_report>> reports();
     task<group_report> groups();
 
 private:
+    void start_missing(const lane_numbers& wanted);
+    task<> stop_all_but(lane_numbers kept, instant deadline);
+
     environment& env_;
     const flow_settings& flow_;
     std::shared_ptr<const lane_plan> plan_;
     std::map<std::int32_t, std::shared_ptr<hosted<lane>>> lanes_;
     std::shared_ptr<hosted<group_sync>> groups_;
+    std::int32_t started_under_ = 0;  // The count that the running lanes began with.
 };
 
 }  // namespace ferry::replicator

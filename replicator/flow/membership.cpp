@@ -1,17 +1,16 @@
 #include "replicator/flow/membership.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/async/backoff.hpp"
 #include "kafka/client/leader_queries.hpp"
-#include "kafka/records/crc32c.hpp"
 #include "kafka/wire/describe_groups.hpp"
 #include "kafka/wire/heartbeat.hpp"
 #include "kafka/wire/join_group.hpp"
 #include "kafka/wire/leave_group.hpp"
 #include "kafka/wire/sync_group.hpp"
 #include "replicator/config/names.hpp"
+#include "replicator/flow/group_protocols.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -19,32 +18,17 @@ namespace {
 using kafka::error_code;
 
 constexpr std::string_view group_protocol_type = "ferry";
-// A dead instance's lanes wait this long for a successor.
-constexpr duration session_timeout = 10s;
+// A dead instance's lanes wait this long for a successor. Kafka's default allows no less than 6 s.
+constexpr duration session_timeout = 7s;
 constexpr duration rebalance_timeout = 15s;
-constexpr duration heartbeat_interval = 1s;
+// Only a heartbeat's reply tells a member that another has left.
+constexpr duration heartbeat_interval = 200ms;
+constexpr duration admission_patience = 1s;
 constexpr duration handover_time = 4s;
 // Without a group, instances that fence each other take turns this often.
 constexpr duration lone_retry_interval = 5s;
 // A coordinator holds a join until every member has come.
 constexpr kafka::call_options rebalance_call{.channel = 1, .broker_wait = rebalance_timeout};
-
-// Instances that shared lanes but not these settings would each leave some of the other's partitions
-// uncopied. The coordinator keeps them apart, since all members of a group must have a protocol in common.
-std::string group_protocol_for(const flow_settings& flow) {
-    std::set<std::string> parts{"from " + flow.source.alias, fmt::format("naming {}", name_of(flow.naming))};
-    for (const address& broker : flow.source.bootstrap) {
-        parts.insert("at " + broker.text());
-    }
-    for (const std::string& pattern : flow.topics) {
-        parts.insert("with " + pattern);
-    }
-    std::string text;
-    for (const std::string& part : parts) {
-        text += part + '\n';
-    }
-    return fmt::format("lanes-{:08x}", kafka::crc32c(as_bytes(text)));
-}
 
 bool rules_out_groups(const error& why) {
     const error_code code = kafka::code_of(why);
@@ -59,15 +43,15 @@ std::int32_t millis_field(duration span) {
 }  // namespace
 
 membership::membership(kafka::cluster& target, const flow_settings& flow, std::string instance_name,
-                       std::int32_t lane_count, lane_set& lanes)
+                       lane_set& lanes)
     : target_{target},
       loop_{target.env().loop},
       group_{kafka::coordinator_kind::group, group_id_of(flow)},
-      protocol_{group_protocol_for(flow)},
+      flow_{flow},
       instance_name_{std::move(instance_name)},
-      lane_count_{lane_count},
       lanes_{lanes},
-      last_contact_{loop_.now()} {}
+      last_contact_{loop_.now()},
+      has_settled_{loop_} {}
 
 task<> membership::run() {
     // A coordinator makes a new group wait three seconds for more members. A lone instance need not.
@@ -86,6 +70,17 @@ task<> membership::run() {
     }
 }
 
+task<bool> membership::is_admitted() {
+    if (!settled_) {
+        co_await has_settled_.wait_for(admission_patience);
+    }
+    co_return settled_ && !conflict_;
+}
+
+bool membership::may_be_replaced() const {
+    return has_company() && loop_.now() - last_contact_ > session_timeout;
+}
+
 task<bool> membership::has_other_members() {
     const kafka::wire::describe_groups::request request{.groups = {group_.name}};
     const auto reply = co_await target_.ask_coordinator(group_, request);
@@ -97,10 +92,16 @@ task<bool> membership::has_other_members() {
 
 // Joins if it must, and then sends heartbeats until the group rebalances.
 task<result<>> membership::stay() {
-    if (!generation_) {
+    if (has_new_terms() || !generation_) {
+        generation_.reset();
         CO_TRY_ASSIGN(const lane_share share, co_await join());
         co_await hold(share.lanes);
-        if (share.signal != 0) {
+        // An instance that comes back is given its old share, and a leader may not have seen a raise yet.
+        const bool is_outdated = share.lane_count < lane_count_;
+        if (is_outdated) {
+            co_await loop_.sleep_for(heartbeat_interval);
+        }
+        if (is_outdated || share.signal != 0) {
             generation_.reset();
         }
     }
@@ -109,36 +110,55 @@ task<result<>> membership::stay() {
         if (generation_) {
             co_await loop_.sleep_for(heartbeat_interval);
         }
+        if (has_new_terms()) {
+            generation_.reset();
+        }
     }
     co_return {};
 }
 
+// Takes up what the control log says now. True if the group must hear of it.
+bool membership::has_new_terms() {
+    if (std::exchange(terms_as_of_, lanes_.control().end()) == lanes_.control().end()) {
+        return false;
+    }
+    const std::vector<std::string> offered =
+        std::exchange(protocols_, group_protocols_for(flow_, lanes_.control()));
+    return std::exchange(lane_count_, lanes_.count()) != lanes_.count() || offered != protocols_;
+}
+
 task<result<lane_share>> membership::join() {
     const lane_share claim{lanes_.held(), static_cast<std::int64_t>(target_.env().random.next())};
-    const kafka::wire::join_group::request request{
+    kafka::wire::join_group::request request{
         .group_id = group_.name,
         .session_timeout_ms = millis_field(session_timeout),
         .rebalance_timeout_ms = millis_field(rebalance_timeout),
         .member_id = member_id_,
         .group_instance_id = instance_name_,
         .protocol_type = std::string{group_protocol_type},
-        .protocols = {{protocol_, encode_share(claim)}},
     };
+    for (const std::string& protocol : protocols_) {
+        request.protocols.push_back({protocol, encode_share(claim)});
+    }
     CO_TRY_ASSIGN(const auto joined, co_await target_.ask_coordinator(group_, request, rebalance_call));
     if (joined.error_code == error_code::none || joined.error_code == error_code::member_id_required) {
         member_id_ = joined.member_id;
     }
     CO_TRY(kafka::check(joined.error_code));
     conflict_.reset();
+    last_contact_ = loop_.now();
+    is_divided_ = joined.protocol_name != protocols_.front();
 
     kafka::wire::sync_group::request sync{group_.name,    joined.generation_id,  member_id_,
-                                          instance_name_, request.protocol_type, protocol_};
+                                          instance_name_, request.protocol_type, joined.protocol_name};
     if (joined.leader == member_id_ && !joined.skip_assignment) {
         shares_by_member claims;
         for (const auto& member : joined.members) {
             claims[member.member_id] = decode_share(member.metadata, lane_count_);
         }
-        for (const auto& [member, share] : assign_lanes(lane_count_, claims)) {
+        for (auto& [member, share] : assign_lanes(lane_count_, claims)) {
+            share.members = static_cast<std::int32_t>(claims.size());
+            share.lane_count = lane_count_;
             sync.assignments.push_back({member, encode_share(share)});
         }
     }
@@ -146,7 +166,9 @@ task<result<lane_share>> membership::join() {
                   co_await target_.ask_coordinator(group_, std::move(sync), rebalance_call));
     CO_TRY(kafka::check(synced.error_code));
     generation_ = joined.generation_id;
-    co_return decode_share(synced.assignment, lane_count_);
+    lane_share share = decode_share(synced.assignment, lane_count_);
+    members_ = share.members;
+    co_return share;
 }
 
 task<result<>> membership::heartbeat() {
@@ -154,6 +176,7 @@ task<result<>> membership::heartbeat() {
     const kafka::wire::heartbeat::request request{group_.name, *generation_, member_id_, instance_name_};
     CO_TRY_ASSIGN(const auto reply, co_await target_.ask_coordinator(group_, request));
     if (reply.error_code == error_code::rebalance_in_progress) {
+        last_contact_ = sent_at;
         generation_.reset();
         co_return {};
     }
@@ -192,6 +215,7 @@ task<> membership::take_failure(error why) {
         target_.alias(), group_.name, why.message);
     if (rules_out_groups(why)) {
         generation_.reset();
+        members_ = 0;
         co_await hold(all_lanes());
     }
     co_await loop_.sleep_for(lone_retry_interval);
@@ -205,22 +229,25 @@ task<> membership::give_way() {
         co_return;
     }
     conflict_ = fmt::format(
-        "A flow with another source, other topics or another naming is running under this name (group {} on "
-        "{}). If it is somebody else's, give this one another `name`. If you are changing these settings, "
-        "this "
-        "instance takes over once those with the old ones have stopped.",
+        "A flow with another source, naming or delivery, or with quite other topics, is running under this "
+        "name "
+        "(group {} on {}). If it is somebody else's, give this one another `name`. If you are changing these "
+        "settings, this instance takes over once those with the old ones have stopped.",
         group_.name, target_.alias());
+    members_ = 0;
+    is_divided_ = false;
     co_await hold({});
 }
 
 task<> membership::hold(lane_numbers wanted) {
     settled_ = true;
+    has_settled_.notify_all();
     co_await lanes_.hold(std::move(wanted), loop_.now() + handover_time);
 }
 
 lane_numbers membership::all_lanes() const {
     lane_numbers all;
-    for (std::int32_t lane = 0; lane < lane_count_; ++lane) {
+    for (std::int32_t lane = 0; lane < lanes_.count(); ++lane) {
         all.insert(lane);
     }
     return all;

@@ -6,6 +6,7 @@
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
 #include "replicator/flow/flow_summary.hpp"
+#include "replicator/flow/rival_flows.hpp"
 #include "replicator/lane/history/reconcile.hpp"
 
 namespace ferry::replicator {
@@ -28,7 +29,8 @@ supervisor::crew::crew(environment& env, const flow_settings& flow, journal_keep
                        const std::string& instance_name)
     : journal_replacements{journal.replacements()},
       lanes{env, flow},
-      member{journal.target(), flow, instance_name, journal.control()->lanes(), lanes},
+      member{journal.target(), flow, instance_name, lanes},
+      news{env, flow, lanes, member},
       sharing{env.loop} {}
 
 supervisor::supervisor(environment& env, flow_settings settings, std::string instance_name)
@@ -78,14 +80,20 @@ task<> supervisor::follow_topics() {
         note(source_problem_, co_await upstream_.catch_up(), source_.alias());
         source_answered_.notify_all();
         const bool had_crew = crew_ != nullptr;
-        if (!source_problem_ && crew_ && !source_change() && co_await target_.refresh_all() &&
-            co_await judge_origins()) {
+        if (!source_problem_ && crew_ && !source_change() && co_await takes_part() &&
+            co_await target_.refresh_all() && co_await judge_origins()) {
             co_await provision_topics();
         }
         if (had_crew || !crew_) {
             co_await journal_changed_.wait_until(next_round);
         }
     }
+}
+
+// An instance that the group has turned away must leave the journal and the topics to those that it has not.
+task<bool> supervisor::takes_part() {
+    const std::shared_ptr<crew> present = crew_;
+    co_return co_await present->member.is_admitted();
 }
 
 // A copy's origins are journaled before it is created, so no flow out of the target can find it without them.
@@ -125,6 +133,9 @@ task<result<>> supervisor::judge_origins() {
             }
             notes.back().by_target_topic[copy] = std::move(verdict.origin);
         }
+    }
+    for (auto& [topic, reason] : co_await leave_to_rivals(notes, settings_.journal_topic, target_, beside_)) {
+        not_carried_[topic] = {origin_verdict::kind::refuse, std::move(reason)};
     }
     for (checkpoint::copies_note& next : notes) {
         CO_TRY(co_await journal_.record(std::move(next)));
@@ -210,6 +221,7 @@ void supervisor::publish() {
     if (!crew_ && !is_retired()) {
         crew_ = std::make_shared<crew>(env_, settings_, journal_, instance_name_);
         crew_->sharing.spawn(crew_->member.run());
+        crew_->sharing.spawn(crew_->news.run());
         journal_changed_.notify_all();
     }
     if (crew_) {
@@ -255,10 +267,11 @@ std::vector<std::string> supervisor::notices() const {
                         "afresh. Empty copies are filled from the start, and the others are halted.",
                         settings_.journal_topic, target_.alias()));
     }
-    if (crew_ && plan_->control->lanes() != settings_.lanes) {
-        all.push_back(
-            fmt::format("`lanes: {}` has no effect. The flow keeps the {} that it first started with.",
-                        settings_.lanes, plan_->control->lanes()));
+    if (const std::optional<std::string> lanes = journal_.lanes_notice()) {
+        all.push_back(*lanes);
+    }
+    if (crew_) {
+        std::ranges::move(crew_->news.notices(), std::back_inserter(all));
     }
     if (crew_ && crew_->member.notice()) {
         all.push_back(*crew_->member.notice());
@@ -280,11 +293,11 @@ task<flow_status> supervisor::status() {
         .lanes_settled = crew_ && crew_->member.settled(),
         .topics_known = topics_.has_value(),
         .has_started = has_started_,
+        .is_divided = crew_ && crew_->member.is_divided(),
     };
-    std::vector<lane_report> reports = co_await lane_reports();
-    group_report groups;
+    bulletin news{.instance = instance_name_};
     if (const std::shared_ptr<crew> present = crew_) {
-        groups = co_await present->lanes.groups();
+        news = co_await present->news.whole_flow();
     }
     flow_status status{
         .name = settings_.name,
@@ -292,10 +305,11 @@ task<flow_status> supervisor::status() {
         .source = {source_.alias(), source_.view().cluster_id},
         .target = {target_.alias(), journal_.target().view().cluster_id},
         .blocked_topics = topics_ ? topics_->blocked : std::vector<blocked_topic>{},
-        .groups = std::move(groups.groups),
+        .groups = std::move(news.groups.groups),
         .notices = notices(),
+        .instance = news.instance,
     };
-    status.notices.insert(status.notices.end(), groups.notices.begin(), groups.notices.end());
+    status.notices.insert(status.notices.end(), news.groups.notices.begin(), news.groups.notices.end());
     if (source_problem_) {
         status.source.problem = source_problem_->message;
     }
@@ -304,9 +318,9 @@ task<flow_status> supervisor::status() {
             target_problem_->message;
     }
     meters_->read_into(status);
-    complete_status(status, standing, std::move(reports));
-    has_started_ =
-        has_started_ || status.state == flow_state::running || status.state == flow_state::degraded;
+    complete_status(status, standing, std::move(news.lanes));
+    has_started_ = has_started_ || status.state == flow_state::running ||
+                   status.state == flow_state::degraded || status.state == flow_state::standby;
     co_return status;
 }
 

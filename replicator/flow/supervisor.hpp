@@ -6,7 +6,7 @@
 #include <string>
 
 #include "replicator/flow/journal_keeper.hpp"
-#include "replicator/flow/membership.hpp"
+#include "replicator/flow/news_desk.hpp"
 #include "replicator/origins/upstream.hpp"
 
 namespace ferry::replicator {
@@ -39,11 +39,13 @@ private:
         int journal_replacements;
         lane_set lanes;
         membership member;
+        news_desk news;
         task_group sharing;
     };
 
     task<> follow_journal();
     task<> follow_topics();
+    task<bool> takes_part();
     task<result<>> judge_origins();
     task<> provision_topics();
     void publish();
@@ -63,7 +65,7 @@ private:
     kafka::cluster source_;
     kafka::cluster target_;
     upstream upstream_;
-    upstream beside_;  // The flows into the target. Read only while some topic goes both ways.
+    upstream beside_;  // The flows into the target. Read before a new copy, and while a topic goes both ways.
     topic_provisioner provisioner_;
     journal_keeper journal_;
     std::shared_ptr<bandwidth_meter> bandwidth_;

@@ -13,6 +13,15 @@ using checkpoint::side;
 // An entry is written just before its commit. One that stays open for longer belongs to a dead instance.
 constexpr duration commit_patience = 1s;
 
+// The highest lane comes first, both to find a partition's present record and to read the journals: a lane
+// that is read after its heir is known to have released the partition.
+void add_lanes(std::deque<checkpoint::offset_map>& lanes, std::int32_t count, kafka::cluster& cluster,
+               const std::string& journal) {
+    for (auto lane = static_cast<std::int32_t>(lanes.size()); lane < count; ++lane) {
+        lanes.emplace_front(cluster, kafka::topic_partition{journal, checkpoint::journal_partition_of(lane)});
+    }
+}
+
 }  // namespace
 
 translated combine_origins(const counterpart& onward, const counterpart& backward, bool onward_is_complete) {
@@ -27,20 +36,12 @@ translated combine_origins(const counterpart& onward, const counterpart& backwar
 }
 
 translator::opposite_flow::opposite_flow(kafka::cluster& source, const inbound_flow& flow)
-    : journal_id{source.view().topic(flow.journal_topic)->id}, groups{source, flow.journal_topic} {
-    for (std::int32_t lane = 0; lane < flow.control->lanes(); ++lane) {
-        lanes.emplace_back(
-            source, kafka::topic_partition{flow.journal_topic, checkpoint::journal_partition_of(lane)});
-    }
-}
+    : journal_id{source.view().topic(flow.journal_topic)->id}, groups{source, flow.journal_topic} {}
 
 translator::translator(kafka::cluster& source, kafka::cluster& target, const flow_settings& flow,
                        std::int32_t lanes)
     : source_{source}, target_{target}, flow_{flow}, upstream_{source, flow} {
-    for (std::int32_t lane = 0; lane < lanes; ++lane) {
-        lanes_.emplace_back(
-            target, kafka::topic_partition{flow.journal_topic, checkpoint::journal_partition_of(lane)});
-    }
+    add_lanes(lanes_, lanes, target, flow.journal_topic);
 }
 
 task<result<>> translator::catch_up() {
@@ -86,6 +87,7 @@ task<result<>> translator::follow_opposites() {
     }
     opposites_ = std::move(present);
     for (auto& [name, opposite] : opposites_) {
+        add_lanes(opposite.lanes, opposite.control->lanes(), source_, name);
         CO_TRY(co_await opposite.groups.catch_up());
         for (checkpoint::offset_map& lane : opposite.lanes) {
             CO_TRY(co_await lane.catch_up());
@@ -151,8 +153,10 @@ task<result<translated>> translator::to_target(kafka::topic_partition source, st
     translated answer{.offset = onward.offset};
     // What a retired flow has not copied will never come, and must not hold the reader back for good.
     if (backward && !(opposite->is_retired && backward->is == counterpart::kind::end)) {
-        // Without transactions, records reach the target before the journal knows them.
-        answer = combine_origins(onward, *backward, flow_.delivery == delivery_mode::exactly_once);
+        // Without transactions, records reach the target before the journal knows them. So they do if
+        // a lane that is not known here yet has adopted the partition.
+        answer = combine_origins(onward, *backward,
+                                 flow_.delivery == delivery_mode::exactly_once && !record.released);
     } else if (onward.is == counterpart::kind::end) {
         CO_TRY_ASSIGN(const passage passed, co_await pass_markers(record));
         answer = {.offset = passed.to, .provisional = passed.is_blocked};

@@ -9,6 +9,7 @@
 #include "replicator/lane/source/surveyor.hpp"
 #include "replicator/lane/target/committer.hpp"
 #include "replicator/lane/target/recovery.hpp"
+#include "replicator/lane/target/succession.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -41,7 +42,7 @@ task<> lane::run() {
         const instant began = loop.now();
         const result<> outcome = co_await run_term();
         forget_term();
-        if (outcome) {
+        if (outcome || (context_.stopping && !has_read_journal_)) {
             break;
         }
         const instant ended = loop.now();
@@ -61,6 +62,8 @@ task<> lane::run() {
 
 task<result<>> lane::run_term() {
     CO_TRY(co_await recover(context_));
+    committer commits{context_, !has_read_journal_};
+    CO_TRY(co_await follow_layout(context_, commits));
     const bool is_first = !std::exchange(has_read_journal_, true);
     take_up_journal();
     if (is_first) {
@@ -74,7 +77,7 @@ task<result<>> lane::run_term() {
     beside.spawn(inspecting.watch_for_leftovers());
     beside.spawn(fetching.run());
     committing_ = true;
-    co_return co_await committer{context_, is_first}.run();
+    co_return co_await commits.run();
 }
 
 void lane::forget_term() {
@@ -89,7 +92,7 @@ void lane::forget_term() {
 
 void lane::take_up_journal() {
     for (const checkpoint::partition_record& record : context_.state().partitions()) {
-        if (!selector_.select(record.source.topic).selected) {
+        if (record.released || !selector_.select(record.source.topic).selected) {
             continue;
         }
         lane_partition& partition = partition_named(record.source);
@@ -138,7 +141,7 @@ void lane::apply_plan() {
     const lane_plan& plan = *context_.plan;
     for (const auto& [name, topic] : plan.topics) {
         for (std::int32_t number = 0; number < topic.partitions; ++number) {
-            if (home_lane(name, number, plan.control->lanes()) == context_.index) {
+            if (context_.layout.lane_of({name, number}) == context_.index) {
                 partition_named({name, number});
             }
         }

@@ -31,6 +31,7 @@ lane_context::lane_context(environment& environment, flow_settings settings, std
       flow{std::move(settings)},
       index{lane_index},
       plan{std::move(first_plan)},
+      layout{plan->control->layout()},
       budget{env.loop, flow.memory_bytes / plan->control->lanes() / (flow.priority_topics.empty() ? 1 : 2)},
       priority_budget{env.loop, budget.limit()},
       source{env, flow.source},

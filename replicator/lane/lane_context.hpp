@@ -64,6 +64,7 @@ struct lane_context {
     const flow_settings flow;
     const std::int32_t index;
     std::shared_ptr<const lane_plan> plan;
+    const checkpoint::lane_layout layout;  // After a raise, the lane is stopped and another is started.
 
     // These outlive the connections, which can hold batches. A backlog cannot use up the second.
     fetch_budget budget;

@@ -32,13 +32,4 @@ struct lane_plan {
     }
 };
 
-// The lane that adopts a partition which no journal knows yet. Every instance and release must agree on it.
-inline std::int32_t home_lane(const std::string& topic, std::int32_t partition, std::int32_t lanes) {
-    std::uint32_t hash = 2166136261;  // FNV-1a
-    for (const char character : topic) {
-        hash = (hash ^ static_cast<std::uint8_t>(character)) * 16777619;
-    }
-    return static_cast<std::int32_t>((std::uint64_t{hash} + partition) % lanes);
-}
-
 }  // namespace ferry::replicator

@@ -78,9 +78,14 @@ constexpr auto partition_metrics = std::to_array<partition_metric>({
      field_of<&partition_status::lost_records>, as_sum},
 });
 
+// Until its journal is read, a partition's counts are not known, and may still be another lane's.
+bool has_series(const partition_status& partition, const partition_metric& metric) {
+    return partition.position || metric.type != MetricType::Counter;
+}
+
 void add_by_partition(metrics_writer& out, const flow_status& flow, const partition_metric& metric) {
     for (const partition_status& each : partitions_here(flow)) {
-        out.add(metric.value_of(each),
+        out.add(has_series(each, metric) ? metric.value_of(each) : std::nullopt,
                 {{"topic", printable(each.topic)}, {"partition", std::to_string(each.partition)}});
     }
 }
@@ -89,6 +94,9 @@ void add_by_partition(metrics_writer& out, const flow_status& flow, const partit
 void add_by_lane(metrics_writer& out, const flow_status& flow, const partition_metric& metric) {
     std::map<std::pair<std::string_view, std::int32_t>, std::optional<double>> totals;
     for (const partition_status& each : partitions_here(flow)) {
+        if (!has_series(each, metric)) {
+            continue;
+        }
         const std::optional<double> value = metric.value_of(each);
         const auto [place, is_first] = totals.try_emplace({each.topic, each.lane}, value);
         if (std::optional<double>& total = place->second; !is_first) {
@@ -138,6 +146,9 @@ void add_halted(metrics_writer& out, const flow_status& flow) {
 void add_incidents(metrics_writer& out, const flow_status& flow) {
     std::map<std::int32_t, std::map<cause, std::int64_t>> by_lane;
     for (const partition_status& each : partitions_here(flow)) {
+        if (!each.position) {
+            continue;
+        }
         std::map<cause, std::int64_t>& totals = by_lane[each.lane];
         for (const auto& [why, count] : each.incident_counts) {
             totals[why] += count;

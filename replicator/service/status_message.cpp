@@ -28,6 +28,10 @@ void fill(v1::ClusterStatus& out, const cluster_status& cluster) {
 void fill(v1::LaneStatus& out, const lane_status& lane) {
     out.set_index(lane.index);
     out.set_transactional_id(printable(lane.transactional_id));
+    out.set_here(lane.is_here);
+    if (!lane.instance.empty()) {
+        out.set_instance(printable(lane.instance));
+    }
     if (lane.problem) {
         out.set_problem(printable(*lane.problem));
     }
@@ -45,6 +49,7 @@ void fill_progress(v1::PartitionStatus& out, const partition_status& partition) 
     set_known(&message::set_lag_records, partition.lag_records);
     set_known(&message::set_lag_seconds, partition.lag_seconds);
     set_known(&message::set_blocked_records, partition.blocked_records);
+    set_known(&message::set_blocked_seconds, partition.blocked_seconds);
     set_known(&message::set_blocking_producer_id, partition.blocking_producer_id);
     if (std::isinf(partition.retention_headroom_seconds.value_or(0))) {
         out.set_safe_from_retention(true);
@@ -135,7 +140,11 @@ void fill(v1::FlowStatus& out, const flow_status& flow) {
         out.add_notices(printable("The configuration was not reloaded: " + *flow.config_problem));
     }
     fill_all(out.mutable_groups(), flow.groups);
-    fill_total_lag(out);
+    out.set_instance(printable(flow.instance));
+    out.set_complete(flow.is_complete);
+    if (flow.is_complete) {
+        fill_total_lag(out);
+    }
 }
 
 }  // namespace

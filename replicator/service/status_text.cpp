@@ -161,6 +161,20 @@ void list_problems(const v1::FlowStatus& flow, std::vector<std::string>& lines) 
     }
 }
 
+// Only worth a line where other instances take part.
+void list_holders(const v1::FlowStatus& flow, std::vector<std::string>& lines) {
+    std::map<std::string, std::vector<std::int32_t>> by_holder;
+    for (const v1::LaneStatus& lane : flow.lanes()) {
+        const std::string holder = lane.has_instance() ? lane.instance() : "no known instance";
+        by_holder[lane.here() ? "this instance" : holder].push_back(lane.index());
+    }
+    if (!std::ranges::all_of(flow.lanes(), &v1::LaneStatus::here)) {
+        for (const auto& [holder, lanes] : by_holder) {
+            lines.push_back(fmt::format("lanes on {}: {}", holder, fmt::join(lanes, ", ")));
+        }
+    }
+}
+
 std::string flow_text(const v1::FlowStatus& flow, status_detail detail) {
     std::string heading = fmt::format("{}: {} ({} to {}, {})", flow.name(), flow.state(),
                                       flow.source().alias(), flow.target().alias(), flow.delivery());
@@ -173,6 +187,7 @@ std::string flow_text(const v1::FlowStatus& flow, status_detail detail) {
     }
     text += group_table(flow, detail);
     std::vector<std::string> lines;
+    list_holders(flow, lines);
     list_history(flow, lines);
     list_held_up(flow, lines);
     list_problems(flow, lines);

@@ -66,6 +66,10 @@ class Daemon(Process):
         flow: Json = json.loads(answer.stdout)["flows"][0]
         return flow
 
+    def lanes(self) -> set[int]:
+        """Those that this instance holds."""
+        return {lane["index"] for lane in self.status()["lanes"] if lane["here"]}
+
     def wait_for_status(self, pick: Callable[[Json], T | None], what: str) -> T:
         try:
             return wait_for(lambda: pick(self.status()), what)

@@ -12,7 +12,7 @@ from harness.process import Process
 from harness.proxy import Proxy
 from harness.records import Record, assert_same_records, numbered
 
-JOURNAL_PARTITIONS = 4  # With the default number of lanes.
+JOURNAL_PARTITIONS = 5  # With the default number of lanes.
 
 
 class Mirror:

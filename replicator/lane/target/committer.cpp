@@ -34,6 +34,15 @@ task<result<>> committer::run() {
     co_return {};
 }
 
+task<result<>> committer::commit_alone(checkpoint::journal_entry entry) {
+    checkpoint::sealed_entry sealed = lane_.chain.seal(std::move(entry), lane_.loop().wall_now());
+    CO_TRY_ASSIGN(const std::int64_t offset, co_await write_entry(sealed, false));
+    CO_TRY(co_await lane_.producer.commit());
+    CO_TRY(co_await await_markers({}));
+    lane_.chain.apply({offset, std::move(sealed.entry), sealed.size, sealed.has_snapshot});
+    co_return {};
+}
+
 bool committer::producer_is_journaled() const {
     return lane_.state().producer_ids().contains(lane_.producer.id());
 }
@@ -198,7 +207,7 @@ checkpoint::caught_up_note committer::note_caught_up() const {
         const auto known = lane_.partitions.find(records[number].source);
         const auto& time =
             known == lane_.partitions.end() ? records[number].caught_up : known->second.lag.caught_up();
-        if (!time || *time < note.time) {
+        if (!records[number].released && (!time || *time < note.time)) {
             note.exceptions[number] = time;
         }
     }

@@ -16,6 +16,8 @@ public:
 
     // Ends well only after a stop, with everything that was sent committed.
     task<result<>> run();
+    // A transaction of this entry and nothing else. For use before run().
+    task<result<>> commit_alone(checkpoint::journal_entry entry);
 
 private:
     [[nodiscard]] bool producer_is_journaled() const;

@@ -96,7 +96,7 @@ def test_each_missing_right_is_named_and_the_manuals_rights_are_enough(mirror):
 
     report = ferry.check()
     assert report.returncode == 1
-    assert lines_with(report, "PROBLEM", mirror.journal, "Grant ferry Create", "4 partitions")
+    assert lines_with(report, "PROBLEM", mirror.journal, "Grant ferry Create", "5 partitions")
     assert lines_with(report, "PROBLEM", "group", "lacks Read")
     assert lines_with(report, "PROBLEM", "transactional id", "lacks Write")
 

@@ -11,10 +11,6 @@ from harness.process import Process
 from harness.waiting import wait_for
 
 
-def lanes_of(ferry):
-    return {lane["index"] for lane in ferry.status()["lanes"]}
-
-
 def test_the_short_form_needs_no_file(mirror, stack, tmp_path, show_log):
     mirror.create(records=5)
     source = f"{mirror.name}={mirror.source.bootstrap}"
@@ -60,34 +56,6 @@ def test_sigterm_does_not_wait_for_a_silent_target(mirror):
     del target.before["EndTxn"]
     ferry.start()
     mirror.assert_goes_on()
-
-
-def test_instances_share_lanes_and_take_over(mirror):
-    mirror.create(6)
-    first = mirror.start()
-    first.wait_for_state("running")
-
-    with Load(mirror.source.client) as load:
-        load.plain(mirror.topic)
-        second = mirror.start()
-        wait_for(lambda: second.metric("ferry_copied_records_total"), "the second instance to copy")
-        wait_for(lambda: sorted([*lanes_of(first), *lanes_of(second)]) == [0, 1], "one lane each")
-        assert first.stop() == 0
-        wait_for(lambda: lanes_of(second) == {0, 1}, "the second instance to hold both lanes")
-
-    assert mirror.assert_copied() == mirror.target.client.read(mirror.copy, committed=False)
-
-
-def test_another_number_of_lanes_strands_no_partition(mirror):
-    mirror.create(6, records=60)
-    before = mirror.start(lanes=3)
-    mirror.assert_copied()
-    assert before.stop() == 0
-
-    after = mirror.start(lanes=1)
-
-    mirror.assert_goes_on()
-    after.wait_until_it_says("lanes: 1", "no effect")
 
 
 def test_a_pause_lasts_over_a_restart_and_lag_tells_the_truth(mirror):
@@ -197,45 +165,6 @@ def test_nothing_is_written_to_the_source(mirror):
 
     reads = {"ApiVersions", "Metadata", "Fetch", "ListOffsets", "OffsetForLeaderEpoch", "DescribeConfigs"}
     assert {call.api for call in source.calls} <= reads | {"DescribeProducers", "ListGroups", "OffsetFetch"}
-
-
-def test_a_second_flow_does_not_write_into_the_copy_of_the_first(mirror):
-    mirror.create(records=5)
-    mirror.start()
-    mirror.assert_copied()
-
-    second = mirror.start(name=f"{mirror.name}-second")
-
-    second.wait_for_halt("target_not_empty")
-    mirror.assert_goes_on()
-
-
-def test_two_flows_that_both_found_the_copy_empty_do_not_both_fill_it(mirror):
-    mirror.create()
-    flows = [mirror.start(), mirror.start(name=f"{mirror.name}-second")]
-    for ferry in flows:
-        ferry.wait_for_status(lambda flow: flow["partitions"] or flow["blocked_topics"], "the topic")
-
-    mirror.write(5)
-
-    wait_for(lambda: "degraded" in [ferry.status()["state"] for ferry in flows], "one flow to give way")
-    mirror.assert_goes_on()
-
-
-def test_two_teams_with_the_same_flow_name_do_not_share_state(between, mirror):
-    target = mirror.proxy("west")
-    mirror.create(2, records=5)
-    mirror.start()
-    mirror.assert_copied()
-    wait_for(lambda: target.seen("Heartbeat"), "the first team to be in the group")
-    other_team = between(mirror.source, mirror.target, "x")
-    other_team.create(records=5)
-
-    second = other_team.start(name=mirror.name)
-
-    assert "another `name`" in second.wait_for_state("blocked")["problem"]
-    assert lanes_of(second) == set()
-    mirror.assert_goes_on()
 
 
 def test_the_journal_is_trimmed_as_far_as_the_copy_has_expired(mirror):

@@ -79,7 +79,7 @@ def test_kills_of_the_mirror_a_rival_and_brokers_leave_an_exact_copy(inward):
         rival = inward.start()
         wait_for_commit(rival)
         rival.freeze()
-        ferry.wait_for_status(lambda flow: len(flow["lanes"]) == 2, "the lane of the frozen rival to move")
+        wait_for(lambda: len(ferry.lanes()) == 2, "the lane of the frozen rival to move")
         crash(2)
         rival.thaw()
         wait_for_commit(rival)

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "checkpoint/control_log.hpp"
 #include "kafka/client/log_access.hpp"
 #include "tests/unit/checkpoint/on_a_broker.hpp"
 
@@ -9,8 +10,6 @@ namespace ferry::checkpoint {
 namespace {
 
 using test::succeeds;
-
-const kafka::topic_partition lane_journal{"journal", 2};
 
 // Writes random histories of one partition, and keeps every record's two offsets in a plain list to compare
 // with.
@@ -64,6 +63,15 @@ protected:
         write({.partitions = {next}});
     }
 
+    void move_to_the_next_lane() {
+        partition_record last = record();
+        last.released = true;
+        write({.partitions = {last}});
+        writer = {};
+        lane_journal.partition = journal_partition_of(++lane);
+        write({.partitions = {last.inherited_from(lane - 1)}});
+    }
+
     void expect_every_offset_to_translate(offset_map& map) {
         ASSERT_THAT(run(map.catch_up()), succeeds());
         for (std::int64_t offset = 0; offset <= record().position.value; ++offset) {
@@ -78,6 +86,8 @@ protected:
                   record().position.value);
     }
 
+    std::int32_t lane = 0;
+    kafka::topic_partition lane_journal{"journal", journal_partition_of(lane)};
     std::mt19937_64 random;
     entry_chain writer;
     std::map<std::int64_t, std::int64_t> pairs;
@@ -106,6 +116,25 @@ TEST_P(offset_map_history, every_offset_translates_both_ways_across_cuts_and_new
     expect_every_offset_to_translate(follower);
     offset_map fresh{*kafka, lane_journal};
     expect_every_offset_to_translate(fresh);
+}
+
+TEST_P(offset_map_history, every_offset_translates_after_the_partition_has_changed_lanes_twice) {
+    random.seed(GetParam());
+    write({.partitions = {{.source = {"orders", 0}}}});
+    for (int step = 1; step <= 150; ++step) {
+        copy_some();
+        if (step == 50 || step == 100) {
+            move_to_the_next_lane();
+        }
+        // A cut just after a move goes back into what the earlier lane copied.
+        if (below(15) == 0 || (step == 102 && GetParam() % 2 == 0)) {
+            cut_a_log();
+        }
+    }
+    ASSERT_GT(pairs.size(), 50);
+
+    offset_map map{*kafka, lane_journal};
+    expect_every_offset_to_translate(map);
 }
 
 INSTANTIATE_TEST_SUITE_P(seeds, offset_map_history, testing::Range(1, 7));

@@ -20,7 +20,7 @@ protected:
 
 TEST_F(flow_summary_test, a_flow_runs_only_once_every_partition_has_a_position) {
     EXPECT_EQ(summary().state, flow_state::running);
-    reports[0].partitions.emplace_back();
+    reports[0].partitions.push_back({.partition = 1});
     EXPECT_EQ(summary().state, flow_state::starting);
     standing.has_started = true;
     EXPECT_EQ(summary().state, flow_state::running);
@@ -44,8 +44,30 @@ TEST_F(flow_summary_test, a_lost_source_stalls_it_unless_it_is_paused) {
     EXPECT_EQ(summary().state, flow_state::paused);
 }
 
+TEST_F(flow_summary_test, another_instances_trouble_stalls_it_only_if_no_lane_commits) {
+    reports.push_back({.lane = {.index = 1, .problem = "no producer epoch", .is_here = false}});
+    EXPECT_EQ(summary().state, flow_state::degraded);
+    reports.erase(reports.begin());
+    EXPECT_EQ(summary().state, flow_state::stalled);
+}
+
+TEST_F(flow_summary_test, a_lane_that_is_not_heard_of_leaves_it_incomplete) {
+    EXPECT_TRUE(summary().is_complete);
+    reports.push_back({.lane = {.index = 1, .is_here = false}});
+    EXPECT_FALSE(summary().is_complete);
+    EXPECT_EQ(summary().state, flow_state::starting);
+    standing.has_started = true;
+    EXPECT_EQ(summary().state, flow_state::running);
+}
+
+TEST_F(flow_summary_test, a_partition_in_two_reports_belongs_to_the_higher_lane) {
+    reports.push_back({.has_read_journal = true, .partitions = {{.lane = 3, .position = 9}}});
+    ASSERT_EQ(summary().partitions.size(), 1);
+    EXPECT_EQ(summary().partitions[0].position, 9);
+}
+
 TEST_F(flow_summary_test, it_stands_by_only_when_the_group_says_so) {
-    reports.clear();
+    reports[0].lane.is_here = false;
     EXPECT_EQ(summary().state, flow_state::standby);
     standing.lanes_settled = false;
     EXPECT_EQ(summary().state, flow_state::starting);

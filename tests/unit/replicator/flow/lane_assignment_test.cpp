@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "replicator/lane/lane_plan.hpp"
-
 namespace ferry::replicator {
 namespace {
 
@@ -28,16 +26,9 @@ TEST(lane_assignment, a_survivor_takes_a_dead_instances_lanes_at_once) {
 }
 
 TEST(lane_assignment, a_share_survives_the_wire_and_nonsense_gives_no_lanes) {
-    EXPECT_EQ(decode_share(encode_share({{0, 2, 9}, 5}), 4), (lane_share{{0, 2}, 5}));
+    EXPECT_EQ(decode_share(encode_share({{0, 2, 9}, 5, 3, 4}), 4), (lane_share{{0, 2}, 5, 3, 4}));
     EXPECT_EQ(decode_share({}, 4), lane_share{});
     EXPECT_EQ(decode_share(shared_bytes::copy_of("some consumer's subscription"), 4), lane_share{});
-}
-
-// A change here would have two lanes adopt one partition after an upgrade.
-TEST(lane_assignment, the_home_lane_is_fnv_1a_plus_the_partition) {
-    constexpr std::uint64_t fnv_1a_of_foobar = 0xbf9cf968;
-    EXPECT_EQ(home_lane("foobar", 0, 61), fnv_1a_of_foobar % 61);
-    EXPECT_EQ(home_lane("foobar", 5, 61), (fnv_1a_of_foobar + 5) % 61);
 }
 
 }  // namespace

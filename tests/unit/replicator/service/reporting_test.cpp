@@ -34,6 +34,7 @@ protected:
              .target_topic = "east.orders",
              .partition = 1,
              .halted = halt{cause::retention, "offsets were deleted", wall_time{24h}},
+             .position = 20,
              .lag_records = 3,
              .lag_seconds = 600,
              .lost_records = 9,
@@ -114,10 +115,11 @@ TEST_F(reporting, a_lag_that_is_not_known_is_never_shown_as_zero) {
 }
 
 TEST_F(reporting, json_has_numbers_as_numbers_and_null_for_the_unknown) {
-    EXPECT_THAT(json_text(message()),
-                AllOf(HasSubstr(R"("halted":null,"position":5000000000,)"), HasSubstr(R"("position":null,)"),
-                      HasSubstr(R"("retention_headroom_seconds":null,"safe_from_retention":true)"),
-                      HasSubstr(R"("since":"1970-01-02T00:00:00Z")"), HasSubstr(R"("notices":[])")));
+    EXPECT_THAT(
+        json_text(message()),
+        AllOf(HasSubstr(R"("halted":null,"position":5000000000,)"), HasSubstr(R"("source_end":null,)"),
+              HasSubstr(R"("retention_headroom_seconds":null,"safe_from_retention":true)"),
+              HasSubstr(R"("since":"1970-01-02T00:00:00Z")"), HasSubstr(R"("notices":[])")));
 }
 
 TEST_F(reporting, the_text_gives_lag_by_topic_or_by_partition_and_ends_with_the_trouble) {
@@ -130,7 +132,7 @@ TEST_F(reporting, the_text_gives_lag_by_topic_or_by_partition_and_ends_with_the_
     EXPECT_THAT(
         status_text(message(), status_detail::partitions),
         HasSubstr("  orders  0          5000000000  5000000007  7    1.5s    -         0\n"
-                  "  orders  1          ?           ?           3    10m     ?         9     halted\n"));
+                  "  orders  1          20          ?           3    10m     ?         9     halted\n"));
 }
 
 TEST_F(reporting, text_from_a_cluster_stays_text_everywhere) {
