@@ -13,6 +13,10 @@ struct daemon_options {
     std::string server = "127.0.0.1:7090";
     std::string timeout = "30s";
     bool json = false;
+    bool uses_tls = false;
+    kafka::tls_settings tls;
+    std::string server_name;
+    std::string token_file;
 
     void add_to(CLI::App& options);
     [[nodiscard]] result<replicator::control_client> connect() const;

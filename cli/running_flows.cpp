@@ -70,8 +70,10 @@ task<> running_flows::apply(replicator::replicator_settings next) {
         }
     }
     if (applied_ &&
-        (next.control_listen != applied_->control_listen || next.http_listen != applied_->http_listen)) {
-        log::warning("control.listen and http.listen change only at the next start");
+        (next.control_listen != applied_->control_listen || next.http_listen != applied_->http_listen ||
+         next.control_access != applied_->control_access || next.http_access != applied_->http_access)) {
+        log::warning(
+            "`control` and `http` change only at the next start. Their former callers stay until then");
     }
     std::vector<std::string> outdated;
     for (const replicator::flow_settings& flow : before) {

@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "replicator/config/access_reader.hpp"
+
 namespace ferry::cli {
 namespace {
 
@@ -46,6 +48,8 @@ void settings_options::add_to(CLI::App& options) {
         ->needs(from);
     add_text(options, "--control-listen", control_listen, "In place of control.listen")
         ->type_name("HOST:PORT");
+    options.add_flag("--control-insecure", control_insecure,
+                     "Let other machines call without TLS and callers");
     add_text(options, "--http-listen", http_listen, "In place of http.listen")->type_name("HOST:PORT");
 }
 
@@ -62,6 +66,8 @@ result<replicator::replicator_settings> settings_options::load() const {
     }
     TRY(override_address("--control-listen", control_listen, settings.control_listen));
     TRY(override_address("--http-listen", http_listen, settings.http_listen));
+    settings.control_access.insecure |= control_insecure;
+    TRY(replicator::check_control_exposure(settings.control_listen, settings.control_access));
     return settings;
 }
 

@@ -15,6 +15,7 @@ struct settings_options {
     replicator::short_form flags;
     std::optional<std::string> control_listen;
     std::optional<std::string> http_listen;
+    bool control_insecure = false;
 
     void add_to(CLI::App& options);
     [[nodiscard]] result<replicator::replicator_settings> load() const;

@@ -14,12 +14,7 @@ namespace {
 
 namespace beast = boost::beast::http;
 
-struct request_line {
-    beast::verb method;
-    std::string path;
-};
-
-task<result<request_line>> read_request(stream& client) {
+task<result<request>> read_request(stream& client) {
     beast::request_parser<beast::empty_body> parser;
     parser.header_limit(request_bytes_max);
     std::string received;
@@ -37,30 +32,25 @@ task<result<request_line>> read_request(stream& client) {
         }
     }
     const std::string target{parser.get().target()};
-    co_return request_line{parser.get().method(), target.substr(0, target.find('?'))};
+    co_return request{std::string{parser.get().method_string()}, target.substr(0, target.find('?')),
+                      std::string{parser.get()[beast::field::authorization]}};
 }
 
-task<response> answer(const routes& pages, const result<request_line>& request) {
-    if (!request) {
-        co_return response{.status = request.error().kind == error_kind::too_large ? 431U : 400U,
-                           .body = request.error().message + "\n"};
-    }
-    if (request->method != beast::verb::get && request->method != beast::verb::head) {
-        co_return response{.status = 405, .body = "only GET and HEAD are served\n"};
-    }
-    if (const auto page = pages.find(request->path); page != pages.end()) {
+task<response> find_page(const routes& pages, const std::string& path) {
+    if (const auto page = pages.find(path); page != pages.end()) {
         co_return co_await page->second();
     }
     response missing{.status = 404, .body = "no such page; these exist:\n"};
-    for (const auto& [path, page] : pages) {
-        missing.body += path + "\n";
+    for (const auto& [known, page] : pages) {
+        missing.body += known + "\n";
     }
     co_return missing;
 }
 
-task<> send_answer(stream& client, const routes& pages, const result<request_line>& request) {
-    const response reply = co_await answer(pages, request);
-    const std::string head = fmt::format(
+std::string head_of(const response& reply) {
+    constexpr std::string_view challenges =
+        "WWW-Authenticate: Bearer realm=\"ferry\"\r\nWWW-Authenticate: Basic realm=\"ferry\"\r\n";
+    return fmt::format(
         "HTTP/1.1 {} {}\r\n"
         "Content-Type: {}\r\n"
         "Content-Length: {}\r\n"
@@ -68,14 +58,10 @@ task<> send_answer(stream& client, const routes& pages, const result<request_lin
         "Cache-Control: no-store\r\n"
         "X-Content-Type-Options: nosniff\r\n"
         "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'\r\n"
+        "{}"
         "Connection: close\r\n\r\n",
         reply.status, std::string{beast::obsolete_reason(beast::int_to_status(reply.status))},
-        reply.content_type, reply.body.size());
-    const bool head_only = reply.body.empty() || (request && request->method == beast::verb::head);
-    const std::array pieces{as_bytes(head), as_bytes(reply.body)};
-    if (const result<> sent = co_await client.write(std::span{pieces}.first(head_only ? 1 : 2)); !sent) {
-        log::debug("http: {}", sent.error().message);
-    }
+        reply.content_type, reply.body.size(), reply.status == 401 ? challenges : "");
 }
 
 // Closing a socket that has unread bytes resets it, and the client may then never see the reply.
@@ -90,8 +76,21 @@ task<> discard_until_closed(stream& client) {
 
 }  // namespace
 
-server::server(event_loop& loop, std::unique_ptr<listener> door, routes pages)
-    : loop_{loop}, door_{std::move(door)}, pages_{std::move(pages)}, closed_one_{loop}, tasks_{loop} {
+task<result<visitor>> guard::greet(std::unique_ptr<stream> plain) {
+    co_return visitor{std::move(plain)};
+}
+
+task<response> guard::answer(const visitor& /*client*/, const request& /*asked*/, task<response> page) {
+    return page;
+}
+
+server::server(event_loop& loop, std::unique_ptr<listener> door, routes pages, std::unique_ptr<guard> keeper)
+    : loop_{loop},
+      door_{std::move(door)},
+      pages_{std::move(pages)},
+      guard_{std::move(keeper)},
+      closed_one_{loop},
+      tasks_{loop} {
     tasks_.spawn(accept_all());
 }
 
@@ -112,19 +111,48 @@ task<> server::accept_all() {
 }
 
 task<> server::serve(std::unique_ptr<stream> client) {
-    co_await converse(*client);
+    co_await converse(std::move(client));
     --connections_;
     closed_one_.notify_all();
 }
 
-task<> server::converse(stream& client) {
-    const auto request = co_await with_deadline(loop_, loop_.now() + request_time_max, read_request(client));
-    if (!request || (!*request && request->error().kind == error_kind::unreachable)) {
+task<> server::converse(std::unique_ptr<stream> plain) {
+    const instant deadline = loop_.now() + request_time_max;
+    const auto greeted = co_await with_deadline(loop_, deadline, guard_->greet(std::move(plain)));
+    if (!greeted || !*greeted) {
+        log::debug("http: {}", greeted ? greeted->error().message : "no TLS handshake in time");
         co_return;
     }
-    co_await with_deadline(loop_, loop_.now() + reply_time_max, send_answer(client, pages_, *request));
-    if (!*request || (*request)->method != beast::verb::get) {
-        co_await with_deadline(loop_, loop_.now() + 250ms, discard_until_closed(client));
+    const visitor& client = **greeted;
+    const auto asked = co_await with_deadline(loop_, deadline, read_request(*client.connection));
+    if (!asked || (!*asked && asked->error().kind == error_kind::unreachable)) {
+        co_return;
+    }
+    co_await with_deadline(loop_, loop_.now() + reply_time_max, send_answer(client, *asked));
+    if (!*asked || (*asked)->method != "GET") {
+        co_await with_deadline(loop_, loop_.now() + 250ms, discard_until_closed(*client.connection));
+    }
+}
+
+task<response> server::answer(const visitor& client, const result<request>& asked) {
+    if (!asked) {
+        co_return response{.status = asked.error().kind == error_kind::too_large ? 431U : 400U,
+                           .body = asked.error().message + "\n"};
+    }
+    if (asked->method != "GET" && asked->method != "HEAD") {
+        co_return response{.status = 405, .body = "only GET and HEAD are served\n"};
+    }
+    co_return co_await guard_->answer(client, *asked, find_page(pages_, asked->path));
+}
+
+task<> server::send_answer(const visitor& client, const result<request>& asked) {
+    const response reply = co_await answer(client, asked);
+    const std::string head = head_of(reply);
+    const bool head_only = reply.body.empty() || (asked && asked->method == "HEAD");
+    const std::array pieces{as_bytes(head), as_bytes(reply.body)};
+    const result<> sent = co_await client.connection->write(std::span{pieces}.first(head_only ? 1 : 2));
+    if (!sent) {
+        log::debug("http: {}", sent.error().message);
     }
 }
 

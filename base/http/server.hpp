@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/async/task_group.hpp"
@@ -27,21 +28,47 @@ struct response {
 // By path, without the query.
 using routes = std::map<std::string, std::function<task<response>()>, std::less<>>;
 
+struct request {
+    std::string method;
+    std::string path;
+    std::string authorization;
+};
+
+struct visitor {
+    std::unique_ptr<stream> connection;
+    std::optional<std::string> subject;  // Of its certificate.
+};
+
+// Stands between a server's clients and its pages. This one lets everybody through.
+class guard {
+public:
+    virtual ~guard() = default;
+
+    // Comes before the request is read.
+    virtual task<result<visitor>> greet(std::unique_ptr<stream> plain);
+    // `page` has not been started.
+    virtual task<response> answer(const visitor& client, const request& asked, task<response> page);
+};
+
 // Answers GET and HEAD, one request a connection, until it is destroyed.
 class server {
 public:
-    server(event_loop& loop, std::unique_ptr<listener> door, routes pages);
+    server(event_loop& loop, std::unique_ptr<listener> door, routes pages,
+           std::unique_ptr<guard> keeper = std::make_unique<guard>());
 
     [[nodiscard]] address local() const { return door_->local(); }
 
 private:
     task<> accept_all();
     task<> serve(std::unique_ptr<stream> client);
-    task<> converse(stream& client);
+    task<> converse(std::unique_ptr<stream> plain);
+    task<response> answer(const visitor& client, const result<request>& asked);
+    task<> send_answer(const visitor& client, const result<request>& asked);
 
     event_loop& loop_;
     std::unique_ptr<listener> door_;
     routes pages_;
+    std::unique_ptr<guard> guard_;
     std::size_t connections_ = 0;
     condition closed_one_;
     task_group tasks_;

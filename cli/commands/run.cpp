@@ -13,6 +13,7 @@
 #include "cli/large_buffers.hpp"
 #include "cli/running_flows.hpp"
 #include "replicator/service/control_server.hpp"
+#include "replicator/service/page_guard.hpp"
 #include "replicator/service/pages.hpp"
 
 namespace ferry::cli {
@@ -71,13 +72,17 @@ result<exit_status> run_flows(const settings_options& options, replicator::metri
     if (!door) {
         return fail(listen_failure("http", door.error()));
     }
-    const http::server pages{env.loop, *std::move(door), replicator::pages_of(flows, detail)};
-    const auto control = replicator::control_server::start(env.loop, flows, settings.control_listen);
+    TRY_ASSIGN(auto guard, replicator::guard_pages(env.loop, settings.http_access));
+    const http::server pages{env.loop, *std::move(door), replicator::pages_of(flows, detail),
+                             std::move(guard)};
+    const auto control =
+        replicator::control_server::start(env.loop, flows, settings.control_listen, settings.control_access);
     if (!control) {
-        return fail(listen_failure("control", control.error()));
+        return fail(control.error().kind == error_kind::invalid ? control.error()
+                                                                : listen_failure("control", control.error()));
     }
-    log::info("ferry {}: control on {}, status and metrics on http://{}/", FERRY_VERSION,
-              (*control)->local().text(), pages.local().text());
+    log::info("ferry {}: control on {}, status and metrics on {}://{}/", FERRY_VERSION,
+              (*control)->local().text(), settings.http_access.tls ? "https" : "http", pages.local().text());
 
     running_flows running{env, options, flows, instance_name((*control)->local())};
     block_on(env.loop, run_until_signalled(system, flows, running, std::move(settings)));

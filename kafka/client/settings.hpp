@@ -17,6 +17,7 @@ struct cluster_settings {
     std::vector<address> bootstrap;
     std::optional<tls_settings> tls;
     std::optional<sasl_settings> sasl;
+    std::string principal;  // See principal_of.
     // From the address that a broker advertises to one that reaches it, for NAT and private links.
     std::map<address, address> address_map;
     std::string client_id = "ferry";

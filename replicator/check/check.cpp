@@ -4,6 +4,7 @@
 
 #include "base/async/combinators.hpp"
 #include "kafka/client/cluster.hpp"
+#include "kafka/security/key_material.hpp"
 #include "kafka/security/tls.hpp"
 #include "replicator/check/flow_check.hpp"
 
@@ -114,6 +115,12 @@ check_report check_offline(const replicator_settings& settings) {
                         fmt::format("clusters.{}.tls: with verify_hostname off, any holder of a certificate "
                                     "from that CA can pose as a broker",
                                     alias));
+        }
+    }
+    for (const auto& [name, access] :
+         {std::pair{"control.tls", &settings.control_access}, {"http.tls", &settings.http_access}}) {
+        if (const auto files = kafka::read_as_pem(access->tls.value_or(kafka::tls_settings{})); !files) {
+            section.add(verdict::problem, files.error().within(name).message);
         }
     }
     return {std::move(section)};

@@ -1,11 +1,17 @@
 #include "replicator/config/access_reader.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "kafka/security/tls_config.hpp"
 
 namespace ferry::replicator {
 namespace {
+
+bool is_fit_token(std::string_view token) {
+    return token.size() >= token_length_min &&
+           std::ranges::all_of(token, [](unsigned char each) { return std::isgraph(each) != 0; });
+}
 
 known_caller read_caller(const config::node& item, const access_settings& access) {
     known_caller caller;
@@ -17,9 +23,10 @@ known_caller read_caller(const config::node& item, const access_settings& access
     if (item.is_map() && token.present() == subject.present()) {
         item.reject("a caller has either a `token`, or the `subject` of its certificate");
     }
-    if (token.read(caller.token) && caller.token.reveal().value_or("").size() < token_length_min) {
-        token.reject(fmt::format("a token has at least {} characters; `openssl rand -hex 32` makes one",
-                                 token_length_min));
+    if (token.read(caller.token) && !is_fit_token(caller.token.reveal().value_or(""))) {
+        token.reject(fmt::format(
+            "a token has at least {} ASCII characters, and no space; `openssl rand -hex 32` makes one",
+            token_length_min));
     }
     if (subject.read(caller.subject) && !caller.subject.contains('=')) {
         subject.reject("write it as `openssl x509 -noout -subject -nameopt RFC2253` does: CN=ann,O=Example");

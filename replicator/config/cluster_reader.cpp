@@ -59,6 +59,9 @@ kafka::cluster_settings read_cluster(const config::node& entry, std::vector<std:
     }
     cluster.tls = read_tls(entry["tls"], notices);
     cluster.sasl = read_sasl(entry["sasl"], cluster, notices);
+    if (entry["principal"].read(cluster.principal) && !cluster.principal.contains(':')) {
+        entry["principal"].reject("write it as in an ACL, such as User:ferry");
+    }
     cluster.address_map = read_address_map(entry["address_map"]);
     if (entry["client_id"].read(cluster.client_id)) {
         if (const result<> valid = check_name(cluster.client_id, flow_name_length_max); !valid) {

@@ -25,6 +25,9 @@ YAML::Node cluster_node(const kafka::cluster_settings& cluster) {
     if (cluster.sasl) {
         node["sasl"] = sasl_node(*cluster.sasl);
     }
+    if (!cluster.principal.empty()) {
+        node["principal"] = cluster.principal;
+    }
     for (const auto& [advertised, reachable] : cluster.address_map) {
         node["address_map"][advertised.text()] = reachable.text();
     }

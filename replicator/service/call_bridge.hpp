@@ -11,26 +11,38 @@
 #include "base/log.hpp"
 #include "replicator/service/call_context.hpp"
 #include "replicator/service/control_server.hpp"
+#include "replicator/service/grpc_security.hpp"
 #include "replicator/service/grpc_support.hpp"
 
 namespace ferry::replicator {
 
+// A call that only reads needs the role `read`. Every other needs `operate`, and is logged.
 enum class call_kind : std::uint8_t { reads, changes };
 
 // The way from gRPC's threads to the flows' loop, for every service. Destroy it on that loop's thread.
 class call_bridge {
 public:
-    call_bridge(event_loop& loop, flow_set& flows)
-        : loop_{loop}, flows_{flows}, tasks_{std::make_shared<task_group>(loop)} {}
+    call_bridge(event_loop& loop, flow_set& flows, std::vector<known_caller> callers)
+        : loop_{loop},
+          flows_{flows},
+          gate_{loop, std::move(callers)},
+          tasks_{std::make_shared<task_group>(loop)} {}
     ~call_bridge() { tasks_->cancel(); }
 
     // Every call comes through here first. Gives the caller's name.
     template <class Request>
     result<std::string> admit(const grpc::ServerContext& context, call_kind kind,
                               const Request& request) const {
-        std::string caller = context.peer();
-        if (kind == call_kind::changes) {
-            log::info("{} sends {} {}", caller, Request::descriptor()->name(), request.ShortDebugString());
+        const caller_proof proof = proof_of(context);
+        const bool only_reads = kind == call_kind::reads;
+        result<std::string> caller =
+            gate_.admit(proof, only_reads ? caller_role::read : caller_role::operate);
+        if (!caller) {
+            // Without the port, so that the log can count repeats.
+            log::warning("control: refused {} from {}: {}", Request::descriptor()->name(),
+                         proof.peer.substr(0, proof.peer.rfind(':')), caller.error().message);
+        } else if (!only_reads) {
+            log::info("{} sends {} {}", *caller, Request::descriptor()->name(), request.ShortDebugString());
         }
         return caller;
     }
@@ -57,6 +69,7 @@ private:
 
     event_loop& loop_;
     flow_set& flows_;
+    gatekeeper gate_;
     std::shared_ptr<task_group> tasks_;  // Shared, since a posted call may reach the loop after our end.
 };
 

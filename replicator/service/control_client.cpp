@@ -8,21 +8,49 @@
 
 namespace ferry::replicator {
 
-control_client::control_client(address server, duration timeout)
-    : server_{std::move(server)}, timeout_{timeout} {
+control_client::control_client(address server, duration timeout, control_login login)
+    : server_{std::move(server)}, timeout_{timeout}, login_{std::move(login)} {
     constexpr int reply_bytes_max = 256 << 20;  // About two million partitions.
     prepare_grpc();
     grpc::ChannelArguments arguments;
     arguments.SetMaxReceiveMessageSize(reply_bytes_max);
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
-    channel_ =
-        grpc::CreateCustomChannel("dns:///" + server_.text(), grpc::InsecureChannelCredentials(), arguments);
+    if (!login_.server_name.empty()) {
+        arguments.SetSslTargetNameOverride(login_.server_name);
+    }
+    const kafka::pem_texts& texts = login_.certificates;
+    const auto credentials = login_.tls ? grpc::SslCredentials({texts.trusted, texts.key, texts.certificates})
+                                        : grpc::InsecureChannelCredentials();
+    channel_ = grpc::CreateCustomChannel("dns:///" + server_.text(), credentials, arguments);
+}
+
+void control_client::prepare(grpc::ClientContext& context) const {
+    if (!login_.token.empty()) {
+        context.AddMetadata("authorization", "Bearer " + login_.token);
+    }
+}
+
+error control_client::explain(const grpc::Status& status) const {
+    error failure = from_grpc_status(status);
+    if (status.error_code() == grpc::UNAUTHENTICATED) {
+        return {error_kind::denied,
+                failure.message + ". Give --token-file or FERRY_TOKEN, or --tls-certificate and --tls-key"};
+    }
+    if (failure.kind == error_kind::unreachable && channel_->GetState(false) != GRPC_CHANNEL_READY) {
+        failure.message = diagnose_connection(server_, login_);
+    } else if (failure.kind == error_kind::timed_out) {
+        failure.message =
+            fmt::format("{} did not answer within {}. `ferry status` shows whether it took effect",
+                        server_.text(), duration_text(timeout_));
+    }
+    return failure;
 }
 
 template <class Response, class Method, class Request>
 result<Response> control_client::invoke(Method method, const Request& request) {
     grpc::ClientContext context;
+    prepare(context);
     context.set_deadline(std::chrono::system_clock::now() + timeout_);
     v1::ReplicatorService::Stub stub{channel_};
     Response response;
@@ -30,18 +58,7 @@ result<Response> control_client::invoke(Method method, const Request& request) {
     if (status.ok()) {
         return response;
     }
-    const error failure = from_grpc_status(status);
-    if (failure.kind == error_kind::unreachable && channel_->GetState(false) != GRPC_CHANNEL_READY) {
-        return fail(
-            failure.kind,
-            "no ferry answers at {}. Start `ferry run`, or give its control.listen address with --server",
-            server_.text());
-    }
-    if (failure.kind == error_kind::timed_out) {
-        return fail(failure.kind, "{} did not answer within {}. `ferry status` shows whether it took effect",
-                    server_.text(), duration_text(timeout_));
-    }
-    return fail(failure);
+    return fail(explain(status));
 }
 
 result<v1::GetStatusResponse> control_client::call(const v1::GetStatusRequest& request) {

@@ -19,8 +19,8 @@ namespace {
 
 class grpc_control_server final : public control_server, public v1::ReplicatorService::Service {
 public:
-    grpc_control_server(event_loop& loop, flow_set& flows)
-        : loop_{loop}, flows_{flows}, bridge_{loop, flows}, tasks_{loop} {}
+    grpc_control_server(event_loop& loop, flow_set& flows, const access_settings& access)
+        : loop_{loop}, flows_{flows}, bridge_{loop, flows, access.callers}, tasks_{loop} {}
 
     ~grpc_control_server() override {
         // The deadline cancels the calls that wait for the loop, which this thread is not turning.
@@ -29,7 +29,7 @@ public:
         }
     }
 
-    result<> listen(const address& on);
+    result<> listen(const address& on, const std::optional<kafka::tls_settings>& tls);
     [[nodiscard]] address local() const override { return local_; }
 
     grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* request,
@@ -74,19 +74,21 @@ private:
     flow_set& flows_;
     address local_;
     call_bridge bridge_;
+    std::shared_ptr<grpc::ServerCredentials> credentials_;  // The server calls back into them.
     std::unique_ptr<grpc::Server> server_;
     task_group tasks_;
 };
 
-result<> grpc_control_server::listen(const address& on) {
+result<> grpc_control_server::listen(const address& on, const std::optional<kafka::tls_settings>& tls) {
     prepare_grpc();
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::health::v1::HealthCheckRequest::descriptor();  // Links the description in, for reflection.
 
+    TRY_ASSIGN(credentials_, server_credentials(tls));
     grpc::ServerBuilder builder;
     int port = 0;
-    builder.AddListeningPort(on.text(), grpc::InsecureServerCredentials(), &port);
+    builder.AddListeningPort(on.text(), credentials_, &port);
     // Otherwise a second instance shares the port in silence, and calls reach either.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.SetMaxReceiveMessageSize(control_request_bytes_max);
@@ -127,9 +129,10 @@ task<> grpc_control_server::publish_health() {
 }  // namespace
 
 result<std::unique_ptr<control_server>> control_server::start(event_loop& loop, flow_set& flows,
-                                                              const address& on) {
-    auto server = std::make_unique<grpc_control_server>(loop, flows);
-    TRY(server->listen(on));
+                                                              const address& on,
+                                                              const access_settings& access) {
+    auto server = std::make_unique<grpc_control_server>(loop, flows, access);
+    TRY(server->listen(on, access.tls));
     return server;
 }
 

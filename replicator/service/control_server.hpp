@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/io/address.hpp"
+#include "replicator/config/access_settings.hpp"
 #include "replicator/service/flow_set.hpp"
 
 namespace ferry::replicator {
@@ -17,8 +18,8 @@ inline constexpr duration control_call_time_max = 60s;
 // the flows are touched only on `loop`. Destroy it on that loop's thread, before the flows.
 class control_server {
 public:
-    static result<std::unique_ptr<control_server>> start(event_loop& loop, flow_set& flows,
-                                                         const address& on);
+    static result<std::unique_ptr<control_server>> start(event_loop& loop, flow_set& flows, const address& on,
+                                                         const access_settings& access = {});
     virtual ~control_server() = default;
 
     // With the real port, if port 0 was asked for.

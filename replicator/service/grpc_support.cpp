@@ -9,6 +9,7 @@
 
 #include "base/log.hpp"
 #include "base/text/printable.hpp"
+#include "replicator/service/gatekeeper.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -45,7 +46,8 @@ grpc::Status to_grpc_status(const error& failure) {
     // The message travels in a header, and clients take 8 KiB of those.
     constexpr std::size_t message_bytes_max = 2000;
     const auto* const pair = std::ranges::find(status_pairs, failure.kind, &status_pair::kind);
-    return {pair == status_pairs.end() ? grpc::INTERNAL : pair->code,
+    const grpc::StatusCode code = pair == status_pairs.end() ? grpc::INTERNAL : pair->code;
+    return {failure.peer_code == unknown_caller ? grpc::UNAUTHENTICATED : code,
             printable(printable(failure.message).substr(0, message_bytes_max))};
 }
 

@@ -41,8 +41,8 @@ class Daemon(Process):
     def configure(self, config: Mapping[str, Any]) -> None:
         """For the next start."""
         listeners = {
-            "control": {"listen": address(self.control_port)},
-            "http": {"listen": address(self.http_port)},
+            "control": {"listen": address(self.control_port), **config.get("control", {})},
+            "http": {"listen": address(self.http_port), **config.get("http", {})},
         }
         self.config_file.write_text(json.dumps({**config, **listeners}, indent=2, default=str))
 
