@@ -57,8 +57,9 @@ private:
             return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
         }
         const grpc_ssl_pem_key_cert_pair identity{texts->key.c_str(), texts->certificates.c_str()};
-        config = grpc_ssl_server_certificate_config_create(
-            texts->trusted.empty() ? nullptr : texts->trusted.c_str(), &identity, 1);
+        // gRPC 1.51 aborts without roots, even where it asks for no client certificate and never uses them.
+        const std::string& roots = files_.ca_file.empty() ? texts->certificates : texts->trusted;
+        config = grpc_ssl_server_certificate_config_create(roots.c_str(), &identity, 1);
         return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
     }
 
