@@ -57,7 +57,8 @@ std::string head_of(const response& reply) {
         "Allow: GET, HEAD\r\n"
         "Cache-Control: no-store\r\n"
         "X-Content-Type-Options: nosniff\r\n"
-        "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'\r\n"
+        "Content-Security-Policy: default-src 'none'; style-src 'self'; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'\r\n"
         "{}"
         "Connection: close\r\n\r\n",
         reply.status, std::string{beast::obsolete_reason(beast::int_to_status(reply.status))},

@@ -17,6 +17,8 @@ public:
 
     explicit flow_set(event_loop& loop) : loop_{loop} {}
 
+    [[nodiscard]] event_loop& loop() const { return loop_; }
+
     void add(std::unique_ptr<flow_control> flow) { flows_.push_back(std::move(flow)); }
     // Stops them first. A call that is under way keeps its flow until it ends.
     task<> remove(std::vector<std::string> names, instant deadline);

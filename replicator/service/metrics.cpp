@@ -1,6 +1,7 @@
 #include "replicator/service/metrics.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <ranges>
 
@@ -223,6 +224,33 @@ void write_groups(metrics_writer& out) {
                });
 }
 
+// Every instance reads these from the journal. The topics' series go with lane 0, so that none is doubled.
+void write_failover(metrics_writer& out) {
+    const auto by_topic = [&out](const char* name, const char* help, auto value_of) {
+        out.family(MetricType::Gauge, name, help, [&](const flow_status& flow) {
+            if (!flow.holds(0)) {
+                return;
+            }
+            for (const failover_topic& each : flow.failover.topics) {
+                out.add(std::invoke(value_of, each), {{"topic", printable(each.topic)}});
+            }
+        });
+    };
+    by_topic("ferry_stranded_records", "Records that a failover has left on the source.",
+             &failover_topic::stranded_records);
+    by_topic("ferry_stranded_headroom_seconds",
+             "Time left until the source may drop the first stranded record.",
+             &failover_topic::stranded_headroom_seconds);
+    by_topic("ferry_source_fenced", "1 while applications cannot write the topic on the source.",
+             &failover_topic::is_fenced);
+    out.family(MetricType::Gauge, "ferry_operation_running", "1 while a failover or one of its kin runs.",
+               [&](const flow_status& flow) {
+                   if (!flow.lanes.empty()) {
+                       out.add(std::ranges::any_of(flow.failover.operations, &operation_summary::is_active));
+                   }
+               });
+}
+
 std::optional<bool> is_reachable(const cluster_status& cluster) {
     return cluster.problem || cluster.cluster_id ? std::optional{!cluster.problem} : std::nullopt;
 }
@@ -263,6 +291,7 @@ std::string metrics_text(std::span<const flow_status> flows, metric_detail detai
     write_trouble(out);
     write_progress(out, detail);
     write_groups(out);
+    write_failover(out);
     write_latency(out);
     return out.finish();
 }

@@ -2,15 +2,42 @@
 
 #include "base/system/process_metrics.hpp"
 #include "replicator/service/health.hpp"
+#include "replicator/service/page/status_page.hpp"
 #include "replicator/service/status_message.hpp"
-#include "replicator/service/status_text.hpp"
 
 namespace ferry::replicator {
 namespace {
 
-task<http::response> serve_status(flow_set& flows) {
-    co_return http::response{.content_type = "text/html; charset=utf-8",
-                             .body = status_html(status_message(co_await flows.statuses()))};
+// Samples the flows' lag for as long as it lives, so that the page has a past whenever it is first opened.
+class status_page_server {
+public:
+    explicit status_page_server(flow_set& flows) : flows_{flows}, sampling_{flows.loop()} {
+        sampling_.spawn(keep_sampling());
+    }
+
+    task<http::response> serve() {
+        const v1::GetStatusResponse status = status_message(co_await flows_.statuses());
+        co_return http::response{.content_type = "text/html; charset=utf-8",
+                                 .body = status_page(status, history_, flows_.loop().wall_now())};
+    }
+
+private:
+    task<> keep_sampling() {
+        while (true) {
+            co_await flows_.loop().sleep_for(lag_history::interval);
+            const std::vector<flow_status> statuses = co_await flows_.statuses();
+            history_.add(statuses, flows_.loop().now());
+        }
+    }
+
+    flow_set& flows_;
+    lag_history history_;
+    task_group sampling_;
+};
+
+task<http::response> serve_style_sheet() {
+    co_return http::response{.content_type = "text/css; charset=utf-8",
+                             .body = std::string{status_style_sheet()}};
 }
 
 task<http::response> serve_metrics(flow_set& flows, metric_detail detail) {
@@ -32,7 +59,8 @@ task<http::response> serve_liveness() {
 
 http::routes pages_of(flow_set& flows, metric_detail detail) {
     return {
-        {"/", [&flows] { return serve_status(flows); }},
+        {"/", [page = std::make_shared<status_page_server>(flows)] { return page->serve(); }},
+        {"/status.css", serve_style_sheet},
         {"/metrics", [&flows, detail] { return serve_metrics(flows, detail); }},
         {"/healthz", [&flows] { return serve_health(flows, is_healthy); }},
         {"/readyz", [&flows] { return serve_health(flows, is_ready); }},

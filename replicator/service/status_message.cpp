@@ -97,6 +97,29 @@ void fill(v1::GroupStatus& out, const group_status& group) {
     out = group_message(group);
 }
 
+void fill(v1::FailoverTopic& out, const failover_topic& topic) {
+    out.set_topic(printable(topic.topic));
+    out.set_operation(printable(topic.operation));
+    out.set_failed_over(topic.is_failed_over);
+    out.set_fence(topic.fence);
+    if (topic.stranded_records) {
+        out.set_stranded_records(*topic.stranded_records);
+    }
+    if (topic.stranded_headroom_seconds && std::isfinite(*topic.stranded_headroom_seconds)) {
+        out.set_stranded_headroom_seconds(*topic.stranded_headroom_seconds);
+    }
+}
+
+void fill(v1::OperationSummary& out, const operation_summary& operation) {
+    out.set_id(printable(operation.id));
+    out.set_kind(operation.kind);
+    out.set_state(operation.state);
+    out.set_active(operation.is_active);
+    *out.mutable_asked() = timestamp_of(operation.asked);
+    out.set_caller(printable(operation.caller));
+    out.set_detail(printable(operation.detail));
+}
+
 void fill(std::string& out, const std::string& text) {
     out = printable(text);
 }
@@ -140,6 +163,10 @@ void fill(v1::FlowStatus& out, const flow_status& flow) {
         out.add_notices(printable("The configuration was not reloaded: " + *flow.config_problem));
     }
     fill_all(out.mutable_groups(), flow.groups);
+    v1::FailoverStatus& failover = *out.mutable_failover();
+    fill_all(failover.mutable_topics(), flow.failover.topics);
+    fill_all(failover.mutable_operations(), flow.failover.operations);
+    fill_all(failover.mutable_next_steps(), flow.failover.next_steps);
     out.set_instance(printable(flow.instance));
     out.set_complete(flow.is_complete);
     if (flow.is_complete) {

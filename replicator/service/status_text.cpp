@@ -6,37 +6,11 @@
 #include <fmt/format.h>
 
 #include "base/text/printable.hpp"
-#include "base/text/quantities.hpp"
 #include "base/text/table.hpp"
-#include "replicator/service/status_message.hpp"
+#include "replicator/service/status_digest.hpp"
 
 namespace ferry::replicator {
 namespace {
-
-constexpr auto not_known = "?";
-
-std::string span_text(double seconds) {
-    if (seconds < 120) {
-        return fmt::format("{:.1f}s", seconds);
-    }
-    if (seconds < 2 * 3600) {
-        return fmt::format("{:.0f}m", seconds / 60);
-    }
-    return seconds < 48 * 3600 ? fmt::format("{:.1f}h", seconds / 3600)
-                               : fmt::format("{:.1f}d", seconds / 86400);
-}
-
-std::string count_text(bool is_known, std::int64_t count) {
-    return is_known ? std::to_string(count) : not_known;
-}
-
-std::string moment_text(const google::protobuf::Timestamp& moment) {
-    return time_text(wall_time{std::chrono::seconds{moment.seconds()}});
-}
-
-std::string condition_of(const v1::PartitionStatus& partition) {
-    return partition.has_halted() ? "halted" : partition.paused() ? "paused" : "";
-}
 
 std::string partition_table(const v1::FlowStatus& flow) {
     table rows{{"TOPIC", "PARTITION", "POSITION", "SOURCE END", "LAG", "BEHIND", "HEADROOM", "LOST", ""}};
@@ -54,41 +28,13 @@ std::string partition_table(const v1::FlowStatus& flow) {
     return table_text(rows, "  ");
 }
 
-struct topic_totals {
-    std::string copy;
-    std::size_t partitions = 0;
-    total_lag lag;
-    std::int64_t copied = 0;
-    std::int64_t lost = 0;
-    std::map<std::string, std::size_t> conditions;
-
-    void add(const v1::PartitionStatus& partition) {
-        copy = partition.target_topic();
-        ++partitions;
-        lag.add(partition);
-        copied += partition.copied_records();
-        lost += partition.lost_records();
-        if (const std::string condition = condition_of(partition); !condition.empty()) {
-            ++conditions[condition];
-        }
-    }
-};
-
 std::string topic_table(const v1::FlowStatus& flow) {
-    std::map<std::string, topic_totals> topics;
-    for (const v1::PartitionStatus& partition : flow.partitions()) {
-        topics[partition.topic()].add(partition);
-    }
     table rows{{"TOPIC", "COPY", "PARTITIONS", "LAG", "BEHIND", "COPIED", "LOST", ""}};
-    for (const auto& [name, topic] : topics) {
-        std::string conditions;
-        for (const auto& [condition, count] : topic.conditions) {
-            conditions += fmt::format("{}{} {}", conditions.empty() ? "" : ", ", count, condition);
-        }
+    for (const auto& [name, topic] : totals_by_topic(flow)) {
         rows.push_back({name, topic.copy, std::to_string(topic.partitions),
                         count_text(topic.lag.records.has_value(), topic.lag.records.value_or(0)),
                         topic.lag.seconds ? span_text(*topic.lag.seconds) : not_known,
-                        std::to_string(topic.copied), std::to_string(topic.lost), conditions});
+                        std::to_string(topic.copied), std::to_string(topic.lost), topic.conditions_text()});
     }
     return table_text(rows, "  ");
 }
@@ -99,19 +45,42 @@ std::string group_table(const v1::FlowStatus& flow, status_detail detail) {
     const bool shows_all = detail == status_detail::partitions || flow.groups_size() <= all_shown_max;
     table rows{{"GROUP", "STATE", "SOURCE LAG", "TARGET LAG", "AGE", ""}};
     for (const v1::GroupStatus& each : flow.groups()) {
-        const std::string reread = fmt::format("Would read up to {} records again.", each.reread_at_most());
         if (shows_all || each.has_explanation()) {
             rows.push_back(
                 {each.name(), each.state(),
                  count_text(each.has_source_lag_records(), each.source_lag_records()),
                  count_text(each.has_target_lag_records(), each.target_lag_records()),
                  each.has_checkpoint_age_seconds() ? span_text(each.checkpoint_age_seconds()) : not_known,
-                 each.has_explanation() || each.reread_at_most() == 0 ? each.explanation() : reread});
+                 remark_on(each)});
         }
     }
     const std::size_t hidden = flow.groups().size() + 1 - rows.size();
     return (rows.size() > 1 ? table_text(rows, "  ") : "") +
            (hidden > 0 ? fmt::format("  {} groups are synced; --partitions lists them\n", hidden) : "");
+}
+
+std::string failover_table(const v1::FailoverStatus& failover) {
+    table rows{{"TOPIC", "OPERATION", "FAILED OVER", "FENCE", "STRANDED", "EXPIRE IN"}};
+    for (const v1::FailoverTopic& each : failover.topics()) {
+        rows.push_back(
+            {each.topic(), each.operation(), each.failed_over() ? "yes" : "no", each.fence(),
+             count_text(each.has_stranded_records(), each.stranded_records()),
+             each.has_stranded_headroom_seconds() ? span_text(each.stranded_headroom_seconds()) : "-"});
+    }
+    return rows.size() > 1 ? table_text(rows, "  ") : "";
+}
+
+// `ferry operations list` has those that have ended.
+void list_operations(const v1::FailoverStatus& failover, std::vector<std::string>& lines) {
+    for (const v1::OperationSummary& each : failover.operations()) {
+        if (each.active()) {
+            lines.push_back(fmt::format("operation {} ({}) is {}{}{}", each.id(), each.kind(), each.state(),
+                                        each.detail().empty() ? "" : ": ", each.detail()));
+        }
+    }
+    for (const std::string& step : failover.next_steps()) {
+        lines.push_back("next: " + step);
+    }
 }
 
 void list_history(const v1::FlowStatus& flow, std::vector<std::string>& lines) {
@@ -186,28 +155,17 @@ std::string flow_text(const v1::FlowStatus& flow, status_detail detail) {
         text += detail == status_detail::topics ? topic_table(flow) : partition_table(flow);
     }
     text += group_table(flow, detail);
+    text += failover_table(flow.failover());
     std::vector<std::string> lines;
     list_holders(flow, lines);
     list_history(flow, lines);
     list_held_up(flow, lines);
+    list_operations(flow.failover(), lines);
     list_problems(flow, lines);
     for (const std::string& line : lines) {
         text += fmt::format("  {}\n", printable(line));
     }
     return text;
-}
-
-std::string html_escaped(std::string_view text) {
-    std::string escaped;
-    for (const char each : text) {
-        switch (each) {
-            case '&': escaped += "&amp;"; break;
-            case '<': escaped += "&lt;"; break;
-            case '>': escaped += "&gt;"; break;
-            default: escaped += each;
-        }
-    }
-    return escaped;
 }
 
 }  // namespace
@@ -218,22 +176,6 @@ std::string status_text(const v1::GetStatusResponse& status, status_detail detai
         text += (text.empty() ? "" : "\n") + flow_text(flow, detail);
     }
     return text;
-}
-
-std::string status_html(const v1::GetStatusResponse& status) {
-    return fmt::format(R"(<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<meta name="color-scheme" content="light dark">
-<meta http-equiv="refresh" content="5">
-<title>ferry</title>
-<h1>ferry</h1>
-<pre style="white-space: pre-wrap">{}</pre>
-<p><a href="metrics">metrics</a> <a href="healthz">healthz</a> <a href="readyz">readyz</a>
-</html>
-)",
-                       html_escaped(status_text(status, status_detail::topics)));
 }
 
 }  // namespace ferry::replicator

@@ -12,7 +12,4 @@ enum class status_detail : std::uint8_t { topics, partitions };
 // For people: what `ferry status` prints. Trouble comes last, where a terminal still shows it.
 std::string status_text(const v1::GetStatusResponse& status, status_detail detail);
 
-// The same as a web page that reloads itself.
-std::string status_html(const v1::GetStatusResponse& status);
-
 }  // namespace ferry::replicator

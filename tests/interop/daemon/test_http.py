@@ -20,7 +20,7 @@ def test_a_process_without_clusters_is_alive_but_neither_ready_nor_healthy(stran
 
     assert [stranded.get(path)[0] for path in ("/livez", "/readyz", "/healthz")] == [200, 503, 503]
     assert "east-to-west: stalled" in stranded.get("/healthz")[1]
-    assert "east-to-west: stalled" in stranded.get("/")[1]
+    assert "stalled" in stranded.get("/")[1]
     assert stranded.metric("ferry_flow_state", flow="east-to-west", state="stalled") == 1
     assert stranded.metric("ferry_cluster_reachable") == 0
     assert stranded.metric("ferry_lag_seconds") is None
@@ -79,7 +79,8 @@ def test_the_manual_lists_each_metric_with_its_one_set_of_labels(mirror, running
         for family in families(running)
     }
 
-    assert served == documented
+    after_a_failover = {"ferry_stranded_records", "ferry_stranded_headroom_seconds", "ferry_source_fenced"}
+    assert served == documented | {name: set() for name in after_a_failover & documented.keys()}
     for family in families(running):
         series = [(sample.name, *sorted(sample.labels.items())) for sample in family.samples]
         assert len(series) == len(set(series))

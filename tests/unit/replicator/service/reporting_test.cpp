@@ -5,6 +5,8 @@
 #include "replicator/service/health.hpp"
 #include "replicator/service/json.hpp"
 #include "replicator/service/metrics.hpp"
+#include "replicator/service/page/pictures.hpp"
+#include "replicator/service/page/status_page.hpp"
 #include "replicator/service/status_message.hpp"
 #include "replicator/service/status_text.hpp"
 
@@ -140,9 +142,44 @@ TEST_F(reporting, text_from_a_cluster_stays_text_everywhere) {
     flow.problem = flow.partitions[0].topic;
     EXPECT_THAT(metrics(), HasSubstr(R"(topic="<b>\"\\x0a\\x1b\\xff")"));
     EXPECT_THAT(json_text(message()), HasSubstr(R"("problem":"<b>\"\\x0a\\x1b\\xff")"));
-    EXPECT_THAT(status_html(message()),
+    EXPECT_THAT(status_page(message(), {}, {}),
                 AllOf(HasSubstr("&lt;b&gt;"), Not(HasSubstr("<b>")), Not(HasSubstr("\x1b"))));
     EXPECT_EQ(health_page({&flow, 1}, is_ready).body, "f: degraded: <b>\"\\x0a\\x1b\\xff\n");
+}
+
+TEST_F(reporting, a_failover_shows_in_the_text_the_metrics_and_the_page) {
+    flow.failover = {
+        .topics = {{"orders", "f/1", true, "acl", 12, 90}, {"refunds", "f/1", true, "pending"}},
+        .operations =
+            {{.id = "f/2", .kind = "rescue", .state = "running", .is_active = true, .caller = "<ann>"}},
+        .next_steps = {"Fail back."},
+    };
+    EXPECT_THAT(status_text(message(), status_detail::topics),
+                AllOf(HasSubstr("orders   f/1        yes          acl      12        90.0s"),
+                      HasSubstr("operation f/2 (rescue) is running\n  next: Fail back.\n")));
+    EXPECT_THAT(metrics(), AllOf(HasSubstr(R"(ferry_stranded_records{flow="f",topic="orders"} 12)"),
+                                 Not(HasSubstr(R"(ferry_stranded_records{flow="f",topic="refunds"})")),
+                                 HasSubstr(R"(ferry_source_fenced{flow="f",topic="refunds"} 0)"),
+                                 HasSubstr(R"(ferry_operation_running{flow="f"} 1)")));
+    EXPECT_THAT(status_page(message(), {}, {}), AllOf(HasSubstr("&lt;ann&gt;"), HasSubstr("Fail back.")));
+}
+
+TEST_F(reporting, a_long_table_on_the_page_keeps_the_rows_that_need_attention) {
+    flow.groups.resize(page_rows_max + 5, {.name = "quiet"});
+    flow.groups.push_back({.name = "stuck", .state = group_state::failed, .explanation = "denied"});
+    EXPECT_THAT(status_page(message(), {}, {}), AllOf(HasSubstr("stuck"), HasSubstr("And 6 more.")));
+}
+
+TEST_F(reporting, the_chart_keeps_ten_minutes_and_has_a_gap_where_the_lag_was_not_known) {
+    lag_history history;
+    for (const duration when : {0min, 5min, 6min, 11min}) {
+        flow.is_complete = when != 6min;
+        history.add({&flow, 1}, instant{} + when);
+    }
+    EXPECT_EQ(history.of("f").size(), 3);
+    EXPECT_THAT(lag_chart(history.of("f")).text(),
+                AllOf(HasSubstr(R"(points="50.0 56.0 ")"), HasSubstr(R"(points="630.0 56.0 ")"),
+                      HasSubstr("6m ago")));
 }
 
 TEST_F(reporting, health_follows_the_worst_flow) {

@@ -1,0 +1,1 @@
+"""How soon another instance copies a lane."""
