@@ -2,6 +2,7 @@
 add_subdirectory(log)
 add_subdirectory(metadata)
 add_subdirectory(partitions)
+add_subdirectory(security)
 add_subdirectory(server)
 add_subdirectory(coordination)
 add_subdirectory(groups)

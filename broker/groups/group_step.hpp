@@ -4,6 +4,7 @@
 
 #include "base/io/random.hpp"
 #include "base/time.hpp"
+#include "broker/groups/consumer/subscription.hpp"
 #include "broker/metadata/cluster_image.hpp"
 #include "broker/partitions/coordinator_storage.hpp"
 #include "kafka/wire/join_group.hpp"
@@ -35,6 +36,7 @@ struct group_settings {
 struct client_identity {
     std::string id;
     std::string host;
+    topic_filter sees;
 };
 
 // Names a JoinGroup or SyncGroup request, whose answer may come in a later step.

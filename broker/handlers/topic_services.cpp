@@ -14,7 +14,6 @@ void topic_services::add_handlers(handler_registry& handlers) {
     serve_create_topics(handlers, *this);
     serve_delete_records(handlers, *this);
     serve_delete_topics(handlers, *this);
-    serve_describe_acls(handlers, *this);
     serve_describe_cluster(handlers, *this);
     serve_describe_configs(handlers, *this);
     serve_describe_log_dirs(handlers, *this);
@@ -22,6 +21,16 @@ void topic_services::add_handlers(handler_registry& handlers) {
     serve_incremental_alter_configs(handlers, *this);
     serve_list_config_resources(handlers, *this);
     serve_list_partition_reassignments(handlers, *this);
+
+    serve_alter_client_quotas(handlers, *this);
+    serve_alter_user_scram_credentials(handlers, *this);
+    serve_create_acls(handlers, *this);
+    serve_delete_acls(handlers, *this);
+    serve_describe_acls(handlers, *this);
+    serve_describe_client_quotas(handlers, *this);
+    serve_describe_user_scram_credentials(handlers, *this);
+    serve_sasl_authenticate(handlers, *this);
+    serve_sasl_handshake(handlers, *this);
 }
 
 }  // namespace ferry::broker

@@ -11,7 +11,7 @@ namespace ferry::broker {
 
 namespace wire = kafka::wire;
 
-// What the handlers in data/ and admin/ work with.
+// What the handlers in data/, admin/ and security/ work with.
 struct topic_services {
     environment& env;
     controller& cluster;
@@ -47,7 +47,6 @@ void serve_create_partitions(handler_registry& handlers, topic_services& node);
 void serve_create_topics(handler_registry& handlers, topic_services& node);
 void serve_delete_records(handler_registry& handlers, topic_services& node);
 void serve_delete_topics(handler_registry& handlers, topic_services& node);
-void serve_describe_acls(handler_registry& handlers, topic_services& node);
 void serve_describe_cluster(handler_registry& handlers, topic_services& node);
 void serve_describe_configs(handler_registry& handlers, topic_services& node);
 void serve_describe_log_dirs(handler_registry& handlers, topic_services& node);
@@ -55,5 +54,15 @@ void serve_describe_producers(handler_registry& handlers, topic_services& node);
 void serve_incremental_alter_configs(handler_registry& handlers, topic_services& node);
 void serve_list_config_resources(handler_registry& handlers, topic_services& node);
 void serve_list_partition_reassignments(handler_registry& handlers, topic_services& node);
+
+void serve_alter_client_quotas(handler_registry& handlers, topic_services& node);
+void serve_alter_user_scram_credentials(handler_registry& handlers, topic_services& node);
+void serve_create_acls(handler_registry& handlers, topic_services& node);
+void serve_delete_acls(handler_registry& handlers, topic_services& node);
+void serve_describe_acls(handler_registry& handlers, topic_services& node);
+void serve_describe_client_quotas(handler_registry& handlers, topic_services& node);
+void serve_describe_user_scram_credentials(handler_registry& handlers, topic_services& node);
+void serve_sasl_authenticate(handler_registry& handlers, topic_services& node);
+void serve_sasl_handshake(handler_registry& handlers, topic_services& node);
 
 }  // namespace ferry::broker

@@ -10,6 +10,7 @@ std::span<const config_definition> broker_configs() {
         {"broker.rack", string, "", "The rack that clients are told."},
         {"listeners", string, "", "Where the broker listens."},
         {"advertised.listeners", string, "", "Where clients are told to connect."},
+        {"listener.security.protocol.map", string, "", "What each listener speaks."},
         {"log.dirs", string, "", "The data directory."},
 
         {"auto.create.topics.enable", boolean, "true", "Whether asking for a topic creates it."},
@@ -31,6 +32,14 @@ std::span<const config_definition> broker_configs() {
         {"max.decompressed.bytes", int32, "67108864", "The most that a batch holds. Not in Kafka.", {1024}},
         {"max.partitions", int32, "100000", "In all topics. Not in Kafka.", {1}},
         {"max.open.files", int32, "4096", "Segment files that are kept open. Not in Kafka.", {8}},
+
+        {"super.users", string, "", "Those whom no ACL binds."},
+        {"allow.everyone.if.no.acl.found", boolean, "false", "Whether a resource without ACLs is open to all."},
+        {"sasl.server.max.receive.size", int32, "65536", "The largest request before authentication.", {1024, 1'048'576}},
+        {"connection.authentication.timeout.ms", int32, "10000", "For TLS and SASL together. Not in Kafka.", {100}},
+        {"connection.failed.authentication.delay.ms", int32, "100", "Before a wrong credential is answered.", {0}},
+        {"quota.window.num", int32, "11", "A client may use all windows but one in a burst.", {2, 3600}},
+        {"quota.window.size.seconds", int32, "1", "Of each of those windows.", {1, 3600}},
 
         {"offsets.topic.num.partitions", int32, "50", "Of __consumer_offsets, when it is created.", {1}},
         {"offsets.topic.replication.factor", int32, "1", "Of __consumer_offsets, likewise.", {1, 32767}},

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "base/io/address.hpp"
+#include "broker/metadata/acl_table.hpp"
 #include "broker/metadata/topic_partition.hpp"
+#include "broker/metadata/user_settings.hpp"
 #include "kafka/wire/uuid.hpp"
 
 namespace ferry::broker {
@@ -26,7 +28,8 @@ struct config_resource {
 
 struct broker_info {
     std::int32_t id = 0;
-    address advertised;
+    // By listener. A client is told the addresses of the listener that it came through.
+    std::map<std::string, address> advertised;
     std::optional<std::string> rack;
 };
 
@@ -53,6 +56,9 @@ struct cluster_image {
     std::map<config_resource, config_map> configs;
     std::size_t partition_count = 0;
     std::int64_t next_producer_id = 0;
+    acl_table acls;
+    std::map<std::string, scram_credentials, std::less<>> scram_users;
+    std::map<quota_entity, quota_values> quotas;
 
     // Null if there is none.
     [[nodiscard]] const topic_info* find_topic(std::string_view name) const;

@@ -48,6 +48,18 @@ struct config_change {
     bool validate_only = false;
 };
 
+struct scram_change {
+    std::string user;
+    scram_mechanism mechanism = scram_mechanism::sha_256;
+    std::optional<scram_credential> credential;  // Nothing deletes it.
+};
+
+struct quota_change {
+    quota_entity entity;
+    std::map<quota_kind, std::optional<double>> edits;  // Nothing lifts that quota.
+    bool validate_only = false;
+};
+
 struct producer_id_block {
     std::int64_t first = 0;
     std::int64_t count = 0;
@@ -76,6 +88,11 @@ public:
     virtual task<outcome<>> delete_topic(kafka::uuid id) = 0;
     virtual task<outcome<>> grow_topic(topic_growth growth) = 0;
     virtual task<outcome<>> alter_configs(config_change change) = 0;
+    // Each takes effect as a whole, and gives the ACLs that it did add or remove.
+    virtual task<outcome<std::vector<acl>>> create_acls(std::vector<acl> rules) = 0;
+    virtual task<outcome<std::vector<acl>>> delete_acls(std::vector<acl_filter> filters) = 0;
+    virtual task<outcome<>> alter_scram_user(scram_change change) = 0;
+    virtual task<outcome<>> alter_quotas(quota_change change) = 0;
     // Ids that no other call ever gets, also after a crash.
     virtual task<outcome<producer_id_block>> reserve_producer_ids() = 0;
 };

@@ -11,6 +11,15 @@ namespace {
 // Kafka's id for its own metadata log.
 constexpr kafka::uuid metadata_log_id{{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}};
 
+template <class Record>
+std::vector<acl> acls_of(const metadata_step& step) {
+    std::vector<acl> rules;
+    for (const metadata_record& record : step) {
+        rules.push_back(std::get<Record>(record).rule);
+    }
+    return rules;
+}
+
 }  // namespace
 
 local_controller::local_controller(event_loop& loop, random_source& random, const data_directory& directory,
@@ -100,6 +109,29 @@ task<outcome<>> local_controller::grow_topic(topic_growth growth) {
 task<outcome<>> local_controller::alter_configs(config_change change) {
     CO_TRY(co_await propose([this, change] { return plan_config_change(image_, configs_, change); },
                             change.validate_only));
+    co_return {};
+}
+
+task<outcome<std::vector<acl>>> local_controller::create_acls(std::vector<acl> rules) {
+    CO_TRY_ASSIGN(const metadata_step step,
+                  co_await propose([this, rules] { return plan_acl_creation(image_, rules); }));
+    co_return acls_of<acl_added>(step);
+}
+
+task<outcome<std::vector<acl>>> local_controller::delete_acls(std::vector<acl_filter> filters) {
+    CO_TRY_ASSIGN(const metadata_step step,
+                  co_await propose([this, filters] { return plan_acl_deletion(image_, filters); }));
+    co_return acls_of<acl_removed>(step);
+}
+
+task<outcome<>> local_controller::alter_scram_user(scram_change change) {
+    CO_TRY(co_await propose([this, change] { return plan_scram_change(image_, change); }));
+    co_return {};
+}
+
+task<outcome<>> local_controller::alter_quotas(quota_change change) {
+    CO_TRY(
+        co_await propose([this, change] { return plan_quota_change(image_, change); }, change.validate_only));
     co_return {};
 }
 

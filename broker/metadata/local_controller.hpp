@@ -31,6 +31,10 @@ public:
     task<outcome<>> delete_topic(kafka::uuid id) override;
     task<outcome<>> grow_topic(topic_growth growth) override;
     task<outcome<>> alter_configs(config_change change) override;
+    task<outcome<std::vector<acl>>> create_acls(std::vector<acl> rules) override;
+    task<outcome<std::vector<acl>>> delete_acls(std::vector<acl_filter> filters) override;
+    task<outcome<>> alter_scram_user(scram_change change) override;
+    task<outcome<>> alter_quotas(quota_change change) override;
     task<outcome<producer_id_block>> reserve_producer_ids() override;
 
 private:

@@ -17,6 +17,8 @@ void put_field(writer& out, const T& value) {
         out.integer(std::to_underlying(value));
     } else if constexpr (std::integral<T>) {
         out.integer(value);
+    } else if constexpr (std::same_as<T, double>) {
+        out.integer(std::bit_cast<std::int64_t>(value));
     } else if constexpr (std::same_as<T, std::string>) {
         out.string(value);
     } else if constexpr (std::same_as<T, kafka::uuid>) {
@@ -38,15 +40,17 @@ void take_field(reader& in, T& value) {
         value = T{in.integer<std::underlying_type_t<T>>()};
     } else if constexpr (std::integral<T>) {
         value = in.integer<T>();
+    } else if constexpr (std::same_as<T, double>) {
+        value = std::bit_cast<double>(in.integer<std::int64_t>());
     } else if constexpr (std::same_as<T, std::string>) {
         value = in.string().value_or("");
     } else if constexpr (std::same_as<T, kafka::uuid>) {
         std::ranges::copy(in.raw(value.bytes.size()), value.bytes.begin());
-    } else if constexpr (std::same_as<T, config_map>) {
+    } else if constexpr (requires { typename T::mapped_type; }) {
         for (std::size_t left = in.list_length(1).value_or(0); left > 0; --left) {
-            std::string name;
-            take_field(in, name);
-            take_field(in, value[name]);
+            typename T::key_type key{};
+            take_field(in, key);
+            take_field(in, value[key]);
         }
     } else {
         value.resize(in.list_length(sizeof value.front()).value_or(0));
@@ -114,6 +118,29 @@ struct record_applier {
 
     void operator()(const producer_ids_reserved& reserved) const {
         image.next_producer_id = reserved.next_id;
+    }
+
+    void operator()(const acl_added& added) const { image.acls.add(added.rule); }
+    void operator()(const acl_removed& removed) const { image.acls.remove(removed.rule); }
+
+    void operator()(const scram_credential_set& set) const {
+        image.scram_users[set.user][set.mechanism] = set.credential;
+    }
+
+    void operator()(const scram_credential_removed& removed) const {
+        scram_credentials& credentials = image.scram_users[removed.user];
+        credentials.erase(removed.mechanism);
+        if (credentials.empty()) {
+            image.scram_users.erase(removed.user);
+        }
+    }
+
+    void operator()(const quotas_replaced& replaced) const {
+        if (replaced.values.empty()) {
+            image.quotas.erase(replaced.entity);
+        } else {
+            image.quotas[replaced.entity] = replaced.values;
+        }
     }
 
     void note_changed(const std::string& topic) const {

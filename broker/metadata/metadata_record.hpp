@@ -51,8 +51,48 @@ struct producer_ids_reserved {
     auto fields() { return std::tie(next_id); }
 };
 
+struct acl_record {
+    acl rule;
+
+    auto fields() {
+        return std::tie(rule.resource, rule.pattern, rule.name, rule.principal, rule.host, rule.operation,
+                        rule.permission);
+    }
+};
+
+struct acl_added : acl_record {};
+struct acl_removed : acl_record {};
+
+struct scram_credential_set {
+    std::string user;
+    scram_mechanism mechanism = scram_mechanism::sha_256;
+    scram_credential credential;
+
+    auto fields() {
+        return std::tie(user, mechanism, credential.iterations, credential.salt, credential.stored_key,
+                        credential.server_key);
+    }
+};
+
+struct scram_credential_removed {
+    std::string user;
+    scram_mechanism mechanism = scram_mechanism::sha_256;
+
+    auto fields() { return std::tie(user, mechanism); }
+};
+
+struct quotas_replaced {
+    quota_entity entity;
+    quota_values values;
+
+    auto fields() {
+        return std::tie(entity.user.is, entity.user.name, entity.client_id.is, entity.client_id.name, values);
+    }
+};
+
 using metadata_record = std::variant<node_started, topic_added, partitions_added, topic_removed,
-                                     configs_replaced, producer_ids_reserved>;
+                                     configs_replaced, producer_ids_reserved, acl_added, acl_removed,
+                                     scram_credential_set, scram_credential_removed, quotas_replaced>;
 
 // All of them take effect, or none.
 using metadata_step = std::vector<metadata_record>;

@@ -10,6 +10,10 @@ namespace ferry::broker {
 inline constexpr std::int64_t producer_ids_per_block = 1000;
 // Groups need not exist to have configs, so nothing else bounds them.
 inline constexpr std::size_t configured_resources_max = 200'000;
+inline constexpr std::size_t acls_max = 200'000;
+inline constexpr std::size_t acls_in_request_max = 10'000;  // As in Kafka.
+inline constexpr std::size_t scram_users_max = 100'000;
+inline constexpr std::size_t quota_entities_max = 100'000;
 
 outcome<> check_topic_name(std::string_view name);
 
@@ -24,6 +28,11 @@ outcome<metadata_step> plan_deletion(const cluster_image& image, const configura
                                      const kafka::uuid& id);
 outcome<metadata_step> plan_config_change(const cluster_image& image, const configuration& configs,
                                           const config_change& change);
+
+outcome<metadata_step> plan_acl_creation(const cluster_image& image, const std::vector<acl>& rules);
+outcome<metadata_step> plan_acl_deletion(const cluster_image& image, const std::vector<acl_filter>& filters);
+outcome<metadata_step> plan_scram_change(const cluster_image& image, const scram_change& change);
+outcome<metadata_step> plan_quota_change(const cluster_image& image, const quota_change& change);
 
 // For the whole set that a topic would have.
 outcome<> check_topic_configs(const config_map& values);

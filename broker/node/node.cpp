@@ -1,5 +1,6 @@
 #include "broker/node/node.hpp"
 
+#include <fmt/format.h>
 #include <prometheus/text_serializer.h>
 
 #include "base/http/server.hpp"
@@ -8,6 +9,7 @@
 #include "broker/handlers/coordinators.hpp"
 #include "broker/handlers/topic_services.hpp"
 #include "broker/metadata/local_controller.hpp"
+#include "broker/node/open_listeners.hpp"
 #include "broker/partitions/partition_metrics.hpp"
 #include "broker/partitions/partition_storage.hpp"
 #include "broker/server/server.hpp"
@@ -19,7 +21,7 @@ constexpr duration checkpoint_time_at_stop = 10s;
 
 // Segment files get a quarter of the process's descriptors and connections half, unless the configs say less.
 // The rest is for replies that hold a file, and for what is open only briefly.
-config_map start_up_configs(const node_settings& settings, const address& advertised,
+config_map start_up_configs(const node_settings& settings, const open_listeners& listeners,
                             std::size_t open_files_max) {
     config_map configs = settings.configs;
     const auto keep_within = [&](const std::string& name, std::size_t share) {
@@ -38,24 +40,23 @@ config_map start_up_configs(const node_settings& settings, const address& advert
 
     configs["node.id"] = std::to_string(settings.node_id);
     configs["log.dirs"] = settings.data;
-    configs["listeners"] = "PLAINTEXT://" + settings.listen.text();
-    configs["advertised.listeners"] = "PLAINTEXT://" + advertised.text();
+    configs.merge(listener_configs(listeners));
+    if (const std::optional<acl_settings>& acls = settings.security.acls) {
+        configs["super.users"] = fmt::format("{}", fmt::join(acls->super_users, ";"));
+        configs["allow.everyone.if.no.acl.found"] = fmt::to_string(acls->allow_everyone_if_no_acl_found);
+    }
     return configs;
 }
 
 server_limits limits_from(const configuration& configs) {
-    return {.request_bytes_max = static_cast<std::size_t>(configs.number("socket.request.max.bytes")),
-            .connections_max = static_cast<std::size_t>(configs.number("max.connections")),
-            .buffered_bytes_max = static_cast<std::size_t>(configs.number("queued.max.request.bytes")),
-            .idle_timeout = std::chrono::milliseconds{configs.number("connections.max.idle.ms")}};
-}
-
-result<std::unique_ptr<listener>> listen_for(network& net, const address& where, std::string_view flag) {
-    auto opened = net.listen(where);
-    if (!opened) {
-        return fail(opened.error().kind, "{}. Choose another address with {}.", opened.error().message, flag);
-    }
-    return opened;
+    return {
+        .request_bytes_max = static_cast<std::size_t>(configs.number("socket.request.max.bytes")),
+        .connections_max = static_cast<std::size_t>(configs.number("max.connections")),
+        .buffered_bytes_max = static_cast<std::size_t>(configs.number("queued.max.request.bytes")),
+        .idle_timeout = std::chrono::milliseconds{configs.number("connections.max.idle.ms")},
+        .unauthenticated_bytes_max = static_cast<std::size_t>(configs.number("sasl.server.max.receive.size")),
+        .authentication_timeout =
+            std::chrono::milliseconds{configs.number("connection.authentication.timeout.ms")}};
 }
 
 }  // namespace
@@ -64,13 +65,14 @@ result<std::unique_ptr<listener>> listen_for(network& net, const address& where,
 struct node::parts {
     environment& env;
     process_facts process;
-    address advertised;
+    open_listeners listeners;
 
     std::shared_ptr<data_directory> directory;
     std::optional<space_guard> space;
     std::optional<local_controller> cluster;
     std::optional<local_partitions> partitions;
     std::optional<log_upkeep> upkeep;
+    std::optional<node_security> security;
     std::optional<partition_storage> storage;
     std::optional<coordinators> coordination;
     std::optional<topic_services> topics;
@@ -81,7 +83,8 @@ struct node::parts {
 
     task<result<>> lock_directory(const node_settings& settings);
     task<result<>> open_storage(const node_settings& settings);
-    void serve_clients(std::unique_ptr<listener> entrance);
+    task<result<>> start_security(const node_settings& settings);
+    result<> serve_clients();
     void serve_pages(std::unique_ptr<listener> entrance);
     task<http::response> metrics_page();
 };
@@ -96,8 +99,11 @@ task<result<>> node::parts::lock_directory(const node_settings& settings) {
 }
 
 task<result<>> node::parts::open_storage(const node_settings& settings) {
-    config_map configs = start_up_configs(settings, advertised, process.open_files_max);
-    broker_info self{settings.node_id, advertised};
+    config_map configs = start_up_configs(settings, listeners, process.open_files_max);
+    broker_info self{settings.node_id};
+    for (const open_listener& each : listeners) {
+        self.advertised[each.name] = each.advertised;
+    }
     if (const auto rack = configs.find("broker.rack"); rack != configs.end()) {
         self.rack = rack->second;
     }
@@ -113,15 +119,34 @@ task<result<>> node::parts::open_storage(const node_settings& settings) {
     co_return {};
 }
 
-void node::parts::serve_clients(std::unique_ptr<listener> entrance) {
+task<result<>> node::parts::start_security(const node_settings& settings) {
+    const security_settings& wanted = settings.security;
+    const cluster_image& image = cluster->image();
+    if (!wanted.acls && image.acls.size() > 0) {
+        log::warning("{} ACLs are stored, and none is enforced, since the configuration has no `acls`",
+                     image.acls.size());
+    }
+    const bool audited = wanted.acls || !wanted.audit_file.empty() || !settings.listeners.empty();
+    security.emplace(env, image, cluster->configs(), wanted, audited);
+    return security->audit.check();
+}
+
+result<> node::parts::serve_clients() {
     const configuration& configs = cluster->configs();
     storage.emplace(env.loop, *partitions);
     coordination.emplace(coordinator_context{env.loop, env.random, *cluster, configs, *storage});
     topics.emplace(env, *cluster, configs, *partitions, coordination->gate());
     topics->add_handlers(handlers);
     coordination->add_handlers(handlers);
-    clients.emplace(env.loop, handlers, limits_from(configs), request_metrics);
-    clients->serve(std::move(entrance));
+    clients.emplace(env.loop, handlers, *security, limits_from(configs), request_metrics);
+    for (open_listener& each : listeners) {
+        result<listener_policy> policy = security->policy_for(each.name, each.security);
+        if (!policy) {
+            return fail(policy.error().within("listener " + each.name));
+        }
+        clients->serve(std::move(each.entrance), *std::move(policy));
+    }
+    return {};
 }
 
 void node::parts::serve_pages(std::unique_ptr<listener> entrance) {
@@ -157,16 +182,15 @@ task<result<std::unique_ptr<node>>> node::start(environment& env, node_settings 
     CO_TRY(co_await started->lock_directory(settings));
 
     // Before recovery, so that a busy port is known at once. Early clients wait in the listener's queue.
-    CO_TRY_ASSIGN(auto entrance, listen_for(env.net, settings.listen, "--listen"));
+    CO_TRY_ASSIGN(started->listeners, open_all_listeners(env.net, settings));
     std::unique_ptr<listener> page_entrance;
     if (settings.http) {
         CO_TRY_ASSIGN(page_entrance, listen_for(env.net, *settings.http, "--http"));
     }
-    settings.listen.port = entrance->local().port;
-    started->advertised = settings.advertise.value_or(settings.listen);
 
     CO_TRY(co_await started->open_storage(settings));
-    started->serve_clients(std::move(entrance));
+    CO_TRY(co_await started->start_security(settings));
+    CO_TRY(started->serve_clients());
     if (page_entrance) {
         started->serve_pages(std::move(page_entrance));
     }
@@ -178,7 +202,7 @@ node::node(std::unique_ptr<parts> started) : parts_{std::move(started)} {}
 node::~node() = default;
 
 const address& node::advertised() const {
-    return parts_->advertised;
+    return parts_->listeners.front().advertised;
 }
 
 std::optional<address> node::http_address() const {
@@ -188,6 +212,7 @@ std::optional<address> node::http_address() const {
 task<> node::stop() {
     parts_->pages.reset();
     parts_->clients.reset();
+    co_await parts_->security->audit.flush();
     parts_->upkeep.reset();
     co_await parts_->partitions->close(checkpoint_time_at_stop);
     co_await parts_->cluster->checkpoint();

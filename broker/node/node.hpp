@@ -25,7 +25,7 @@ public:
     explicit node(std::unique_ptr<parts> started);
     ~node();
 
-    // With the real ports, if port 0 was asked for.
+    // With the real ports, if port 0 was asked for. The first listener's.
     [[nodiscard]] const address& advertised() const;
     [[nodiscard]] std::optional<address> http_address() const;
 

@@ -1,7 +1,11 @@
 #include "broker/node/node_settings.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 #include "base/config/document.hpp"
 #include "broker/metadata/config_catalog.hpp"
+#include "broker/security/listener_policy.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -16,14 +20,35 @@ bool is_wildcard(const address& where) {
     return where.host == "0.0.0.0" || where.host == "::";
 }
 
+void read_listener(const config::node& from, node_settings& settings) {
+    listener_settings added{.name = from.key(), .security = read_listener_security(from, settings.security)};
+    std::ranges::transform(added.name, added.name.begin(),
+                           [](unsigned char letter) { return std::toupper(letter); });
+    const auto is_plain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
+    };
+    if (added.name.empty() || !std::ranges::all_of(added.name, is_plain)) {
+        from.reject("a listener's name is made of letters, digits, - and _");
+    } else if (std::ranges::count(settings.listeners, added.name, &listener_settings::name) > 0) {
+        from.reject("another listener has this name, in other case");
+    }
+    from["listen"].required().read(added.listen);
+    read_address(from["advertise"], added.advertise);
+    settings.listeners.push_back(std::move(added));
+}
+
 }  // namespace
 
 result<> set_config(node_settings& settings, const std::string& name, const std::string& value) {
     // Tools ask for these by Kafka's names, but they are set by ours.
-    static const config_map own_names{{"node.id", "node_id (--node-id)"},
-                                      {"listeners", "listen (--listen)"},
-                                      {"advertised.listeners", "advertise (--advertise)"},
-                                      {"log.dirs", "data (--data)"}};
+    static const config_map own_names{
+        {"node.id", "node_id (--node-id)"},
+        {"listeners", "listen (--listen)"},
+        {"advertised.listeners", "advertise (--advertise)"},
+        {"log.dirs", "data (--data)"},
+        {"listener.security.protocol.map", "listeners"},
+        {"super.users", "acls.super_users"},
+        {"allow.everyone.if.no.acl.found", "acls.allow_everyone_if_no_acl_found"}};
     if (const auto own = own_names.find(name); own != own_names.end()) {
         return fail(error_kind::invalid, "{} is set with {}", name, own->second);
     }
@@ -41,7 +66,7 @@ result<node_settings> load_node_settings(const std::string& path) {
     if (root["data"].read(settings.data) && !settings.data.starts_with('/')) {
         settings.data.insert(0, path.substr(0, path.rfind('/') + 1));
     }
-    root["listen"].read(settings.listen);
+    read_address(root["listen"], settings.listen);
     read_address(root["advertise"], settings.advertise);
     root["node_id"].read(settings.node_id, 0, INT32_MAX);
     read_address(root["http"]["listen"], settings.http);
@@ -52,8 +77,23 @@ result<node_settings> load_node_settings(const std::string& path) {
             }
         }
     }
+    settings.security = read_security_settings(root, path);
+    for (const config::node& entry : root["listeners"].entries()) {
+        read_listener(entry, settings);
+    }
+    if (root["listeners"].is_map() && settings.listeners.empty()) {
+        root["listeners"].reject("is empty; name at least one");
+    }
     TRY(file->finish());
     return settings;
+}
+
+std::vector<listener_settings> listeners_of(const node_settings& settings) {
+    if (!settings.listeners.empty()) {
+        return settings.listeners;
+    }
+    return {{std::string{default_listener_name}, settings.listen.value_or(address{"127.0.0.1", 9092}),
+             settings.advertise}};
 }
 
 result<> check_node_settings(const node_settings& settings) {
@@ -61,11 +101,19 @@ result<> check_node_settings(const node_settings& settings) {
         return fail(error_kind::invalid,
                     "the broker needs a directory: give --data DIR, or `data` in the file");
     }
-    if (const address& told = settings.advertise.value_or(settings.listen); is_wildcard(told)) {
+    if (!settings.listeners.empty() && (settings.listen || settings.advertise)) {
         return fail(
             error_kind::invalid,
-            "clients cannot connect to {}. Give the address that they should use with --advertise HOST:PORT",
-            told.text());
+            "`listen` and `advertise` (--listen, --advertise) would open a port without TLS or SASL beside "
+            "`listeners`. If you want one, add it there");
+    }
+    for (const listener_settings& each : listeners_of(settings)) {
+        if (const address told = each.advertise.value_or(each.listen); is_wildcard(told)) {
+            return fail(error_kind::invalid,
+                        "clients cannot connect to {}. Give the address that they should use with {}",
+                        told.text(),
+                        settings.listeners.empty() ? "--advertise HOST:PORT" : "that listener's `advertise`");
+        }
     }
     return {};
 }

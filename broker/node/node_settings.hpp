@@ -4,22 +4,36 @@
 
 #include "base/io/address.hpp"
 #include "broker/metadata/cluster_image.hpp"
+#include "broker/security/settings.hpp"
 
 namespace ferry::broker {
 
+struct listener_settings {
+    std::string name;  // In capitals, as Kafka has them.
+    address listen;
+    std::optional<address> advertise;  // Where clients connect, if not to `listen`.
+    listener_security security;
+};
+
 struct node_settings {
     std::string data;
-    address listen{"127.0.0.1", 9092};
-    std::optional<address> advertise;  // Where clients connect, if not to `listen`.
+    // One listener for plain text, unless there are `listeners`.
+    std::optional<address> listen;
+    std::optional<address> advertise;
     std::int32_t node_id = 0;
     std::optional<address> http;  // For /metrics, /healthz and /readyz.
     config_map configs;           // Under Kafka's names.
+    std::vector<listener_settings> listeners;
+    security_settings security;
 };
 
 // Checks the name and the value first.
 result<> set_config(node_settings& settings, const std::string& name, const std::string& value);
 
 result<node_settings> load_node_settings(const std::string& path);
+
+// At least one.
+std::vector<listener_settings> listeners_of(const node_settings& settings);
 
 // For what no single key or flag can tell.
 result<> check_node_settings(const node_settings& settings);

@@ -55,12 +55,12 @@ std::vector<disk_read> read_in_order(std::vector<disk_read> reads, std::size_t b
 class fetch_operation {
 public:
     fetch_operation(event_loop& loop, const local_partitions& partitions,
-                    std::span<const fetch_position> positions, const fetch_terms& terms)
-        : loop_{loop}, positions_{positions}, terms_{terms}, waiter_{loop} {
+                    std::span<const fetch_position> positions, fetch_terms terms)
+        : loop_{loop}, positions_{positions}, terms_{std::move(terms)}, waiter_{loop} {
         replicas_.reserve(positions.size());
         for (const auto& [key, offset, bytes_max, leader_epoch, last_fetched_epoch] : positions) {
-            replicas_.push_back(terms.by_topic_id ? partitions.find(key.topic_id, key.index, leader_epoch)
-                                                  : partitions.find(key.topic, key.index, leader_epoch));
+            replicas_.push_back(terms_.by_topic_id ? partitions.find(key.topic_id, key.index, leader_epoch)
+                                                   : partitions.find(key.topic, key.index, leader_epoch));
             if (replicas_.back()) {
                 (*replicas_.back())->add_waiter(waiter_);
             }
@@ -119,6 +119,9 @@ private:
     }
 
     outcome<> plan_read(std::size_t place) {
+        if (terms_.may_read) {
+            TRY(terms_.may_read(positions_[place].key));
+        }
         TRY(replicas_[place]);
         const partition& replica = **replicas_[place];
         const fetch_position& position = positions_[place];
@@ -203,7 +206,7 @@ private:
 
 task<std::vector<fetched_partition>> fetch(event_loop& loop, const local_partitions& partitions,
                                            std::span<const fetch_position> positions, fetch_terms terms) {
-    fetch_operation operation{loop, partitions, positions, terms};
+    fetch_operation operation{loop, partitions, positions, std::move(terms)};
     co_return co_await operation.run();
 }
 

@@ -11,6 +11,7 @@ struct fetch_terms {
     std::size_t bytes_min = 0;
     std::size_t bytes_max = 0;  // The first batch is given even if it is larger, so that a reader gets on.
     duration wait_max{};
+    std::function<outcome<>(const fetch_key&)> may_read;  // Empty allows all.
 };
 
 // Reads the partitions in order, after waiting until there is enough, an error, or no more time. The answers

@@ -1,1 +1,1 @@
-ferry_library(ferry_broker_server PUBLIC ferry_wire prometheus-cpp::core)
+ferry_library(ferry_broker_server PUBLIC ferry_broker_security prometheus-cpp::core)

@@ -16,6 +16,12 @@ struct connection::exchange final : request_context {
     [[nodiscard]] std::int16_t version() const override { return header.version; }
     [[nodiscard]] const std::string& client_id() const override { return header.client_id; }
     [[nodiscard]] const address& peer() const override { return owner.peer_; }
+    [[nodiscard]] std::size_t request_bytes() const override { return size; }
+    [[nodiscard]] caller sender() const override {
+        return owner.sender_of(header.client_id, handler->api->name);
+    }
+    session& login() override { return owner.session_; }
+    client_meter& meter() override { return owner.meter_; }
     [[nodiscard]] std::size_t reply_room() const override { return owner.shared_.memory.room(); }
 
     void hold_memory(std::size_t bytes) override { memory.grow(bytes); }
@@ -32,6 +38,7 @@ struct connection::exchange final : request_context {
     memory_budget::share memory;
     wire::request_header header;
     shared_bytes body;
+    std::size_t size = 0;
     const handler_registry::entry* handler = nullptr;
     instant arrived;
 
@@ -60,11 +67,13 @@ bool serves_version(const api_options& served, std::int16_t version) {
 
 }  // namespace
 
-connection::connection(server_resources& shared, std::unique_ptr<stream> client)
+connection::connection(server_resources& shared, const listener_policy& policy,
+                       std::unique_ptr<stream> client)
     : shared_{shared},
       client_{std::move(client)},
       peer_{client_->peer()},
-      frames_{*client_},
+      session_{shared.loop, policy, peer_},
+      meter_{shared.loop, shared.security.quotas, session_.who()},
       may_have_room_{shared.loop},
       reply_ready_{shared.loop},
       ended_{shared.loop},
@@ -75,19 +84,40 @@ connection::connection(server_resources& shared, std::unique_ptr<stream> client)
 connection::~connection() = default;
 
 task<> connection::run() {
-    cancellable_.spawn(read_requests());
-    cancellable_.spawn(write_replies());
+    cancellable_.spawn(start_serving());
     // One slow timer for the connection is cheaper than one for each read and write.
     const duration check_interval =
         std::min(shared_.limits.idle_timeout, shared_.limits.transfer_timeout) / 4;
     while (!is_ended_) {
-        if (!co_await ended_.wait_for(check_interval)) {
+        const std::optional<instant> since = session_.authenticating_since();
+        const instant deadline = since ? *since + shared_.limits.authentication_timeout : instant::max();
+        if (!co_await ended_.wait_until(std::min(shared_.loop.now() + check_interval, deadline))) {
             enforce_timeouts();
         }
     }
     cancellable_.cancel();
     client_.reset();
     co_await lasting_handlers_.join();
+}
+
+task<> connection::start_serving() {
+    if (const result<> secured = co_await accept_tls(); !secured) {
+        // Probes connect and leave all the time.
+        co_return secured.error().kind == error_kind::unreachable ? end()
+                                                                  : turn_away(secured.error().message);
+    }
+    frames_.emplace(*client_);
+    cancellable_.spawn(write_replies());
+    co_await read_requests();
+}
+
+task<result<>> connection::accept_tls() {
+    if (const std::shared_ptr<kafka::tls_server>& tls = session_.policy().tls) {
+        CO_TRY_ASSIGN(kafka::accepted_tls accepted, co_await tls->accept(std::move(client_)));
+        client_ = std::move(accepted.secured);
+        session_.tls_accepted(accepted.subject);
+    }
+    co_return {};
 }
 
 task<> connection::read_requests() {
@@ -98,33 +128,46 @@ task<> connection::read_requests() {
                 case error_kind::too_large: drop(drop_cause::request_too_large, problem.message); break;
                 case error_kind::malformed: drop(drop_cause::malformed_request, problem.message); break;
                 case error_kind::unsupported: drop(drop_cause::unsupported_request, problem.message); break;
+                case error_kind::denied: turn_away(problem.message); break;
                 default: end();
             }
             co_return;
         }
-        next_is_waiting_ = true;
-        while (!may_start(**next)) {
-            co_await may_have_room_.wait();
+        co_await wait_for_turn(**next);
+        if (const result<> admitted = session_.admits((*next)->header.key, (*next)->arrived); !admitted) {
+            co_return turn_away(admitted.error().message);
         }
-        next_is_waiting_ = false;
         exchange& request = *unanswered_.emplace_back(std::move(*next));
         (request.handler->options.cancel_on_disconnect ? cancellable_ : lasting_handlers_)
             .spawn(handle(request));
         // A client that always has the next request ready must not keep the loop to itself.
         co_await shared_.loop.yield();
+        // The handler was next in line before this, so it has run up to its first wait.
+        meter_.stop_clock();
     }
 }
 
 task<result<std::unique_ptr<connection::exchange>>> connection::read_request() {
-    CO_TRY_ASSIGN(const std::size_t size, co_await frames_.read_size(shared_.limits.request_bytes_max));
-    if (size > small_request_bytes_max) {
+    CO_TRY_ASSIGN(const std::size_t size, co_await frames_->read_size(shared_.limits.request_bytes_max));
+    // The request before may be the one that logs it in.
+    while (session_.authenticating_since() && !unanswered_.empty()) {
+        co_await may_have_room_.wait();
+    }
+    // Strangers stay outside the budget: they can neither use it up, nor be kept from logging in by others.
+    const bool is_known = session_.is_authenticated(shared_.loop.now());
+    if (!is_known && size > shared_.limits.unauthenticated_bytes_max) {
+        co_return fail(error_kind::denied, "it is not logged in, and sent more than {} bytes",
+                       shared_.limits.unauthenticated_bytes_max);
+    }
+    if (is_known && size > small_request_bytes_max) {
         co_await shared_.memory.wait_for_room();
     }
     auto request = std::make_unique<exchange>(*this);
-    request->memory.resize(size);
+    request->size = size;
+    request->memory.resize(is_known ? size : 0);
 
     reading_since_ = shared_.loop.now();
-    CO_TRY_ASSIGN(request->body, co_await frames_.read_body(size));
+    CO_TRY_ASSIGN(request->body, co_await frames_->read_body(size));
     reading_since_.reset();
     request->arrived = last_active_ = shared_.loop.now();
     shared_.metrics.received(sizeof(std::int32_t) + size);
@@ -160,7 +203,22 @@ bool connection::may_start(const exchange& request) const {
            unanswered_.size() < requests_in_flight_max;
 }
 
+task<> connection::wait_for_turn(const exchange& request) {
+    next_is_waiting_ = true;
+    while (!may_start(request)) {
+        co_await may_have_room_.wait();
+    }
+    // A client over its quota is told to pause (KIP-219). This is for one that does not.
+    while (shared_.loop.now() < meter_.muted_until()) {
+        co_await shared_.loop.sleep_until(meter_.muted_until());
+    }
+    next_is_waiting_ = false;
+}
+
 task<> connection::handle(exchange& request) {
+    if (session_.is_authenticated(request.arrived)) {
+        meter_.start_clock();
+    }
     const handler_registry::entry& handler = *request.handler;
     if (serves_version(handler.options, request.version())) {
         wire::reader body = wire::open_request(*handler.api, request.version(), std::move(request.body));
@@ -196,9 +254,28 @@ task<> connection::write_replies() {
             writing_since_.reset();
             shared_.metrics.sent(reply->frame.size());
         }
+        if (session_.has_failed()) {
+            shared_.metrics.connection_dropped(drop_cause::unauthenticated);
+            co_return end();
+        }
         last_active_ = shared_.loop.now();
         unanswered_.pop_front();
         may_have_room_.notify_all();
+    }
+}
+
+caller connection::sender_of(std::string_view client_id, std::string_view request) const {
+    return {shared_.security.rules,
+            shared_.security.audit,
+            {session_.who(), session_.policy().name, client_id, request}};
+}
+
+// The audit log counts repeats, so strangers cannot flood it as they could the process's log.
+void connection::turn_away(std::string reason) {
+    if (!is_ended_) {
+        sender_of("", "").record(audit_kind::login_failed, std::move(reason));
+        shared_.metrics.connection_dropped(drop_cause::unauthenticated);
+        end();
     }
 }
 
@@ -209,7 +286,9 @@ void connection::enforce_timeouts() {
     };
     // While a request waits its turn nothing is read, so a client that has gone would not be noticed.
     const bool may_be_idle = unanswered_.empty() || next_is_waiting_;
-    if (overdue(reading_since_)) {
+    if (now - session_.authenticating_since().value_or(now) >= shared_.limits.authentication_timeout) {
+        turn_away("it did not finish logging in in time");
+    } else if (overdue(reading_since_)) {
         drop(drop_cause::stalled, "it stopped in the middle of a request");
     } else if (overdue(writing_since_)) {
         drop(drop_cause::stalled, "it does not read its replies");
@@ -220,7 +299,9 @@ void connection::enforce_timeouts() {
 }
 
 void connection::drop(drop_cause cause, std::string_view reason) {
-    if (!is_ended_) {
+    if (session_.authenticating_since()) {
+        turn_away(std::string{reason});
+    } else if (!is_ended_) {
         log::warning("closing the connection from {}: {}", peer_.text(), reason);
         shared_.metrics.connection_dropped(cause);
         end();

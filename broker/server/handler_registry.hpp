@@ -72,14 +72,18 @@ private:
         CO_TRY_ASSIGN(const Request request, kafka::wire::decode<Request>(body));
         context.hold_memory(decoded_size(request));
         if constexpr (std::same_as<Outcome, typename Request::reply>) {
-            co_return encode(function(state, context, request), context.version(), correlation_id);
+            co_return encode(function(state, context, request), context, correlation_id);
         } else {
-            co_return encode(co_await function(state, context, request), context.version(), correlation_id);
+            co_return encode(co_await function(state, context, request), context, correlation_id);
         }
     }
 
     template <class Response>
-    static encoded_reply encode(const Response& response, std::int16_t version, std::int32_t correlation_id) {
+    static encoded_reply encode(Response response, request_context& context, std::int32_t correlation_id) {
+        if constexpr (requires { response.throttle_time_ms; }) {
+            response.throttle_time_ms = context.meter().settle(context.client_id());
+        }
+        const std::int16_t version = context.version();
         encoded_reply reply{kafka::wire::begin_response(Response::info, version, correlation_id)};
         write(reply.frame, response);
         reply.frame.finish_frame();

@@ -20,6 +20,9 @@ struct server_limits {
     // A peer that takes longer to send a request that it has begun, or to take a reply, is cut off: it holds
     // memory that others wait for.
     duration transfer_timeout = 60s;
+    // Until a peer has authenticated: its largest request, and its time for TLS and SASL together.
+    std::size_t unauthenticated_bytes_max = 64 * kib;
+    duration authentication_timeout = 10s;
 };
 
 // Of one connection. When that many are unanswered, the next stays unread.

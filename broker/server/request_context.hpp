@@ -4,6 +4,9 @@
 #include <string>
 
 #include "base/io/address.hpp"
+#include "broker/security/access/caller.hpp"
+#include "broker/security/quotas/client_meter.hpp"
+#include "broker/security/session.hpp"
 
 namespace ferry::broker {
 
@@ -15,6 +18,14 @@ public:
     [[nodiscard]] virtual std::int16_t version() const = 0;
     [[nodiscard]] virtual const std::string& client_id() const = 0;
     [[nodiscard]] virtual const address& peer() const = 0;
+    [[nodiscard]] virtual std::size_t request_bytes() const = 0;
+
+    // Every handler asks this for the rights that it needs, before it does or tells anything.
+    [[nodiscard]] virtual caller sender() const = 0;
+    virtual session& login() = 0;
+    virtual client_meter& meter() = 0;
+
+    [[nodiscard]] const std::string& listener_name() { return login().policy().name; }
 
     // What is left of the server's memory budget. A handler that chooses the size of its reply stays within
     // it where it can.

@@ -10,17 +10,21 @@ constexpr duration accept_retry_pause = 250ms;
 
 }  // namespace
 
-server::server(event_loop& loop, const handler_registry& handlers, server_limits limits,
-               prometheus::Registry& metrics)
-    : shared_{loop, handlers, limits, memory_budget{loop, limits.buffered_bytes_max},
+server::server(event_loop& loop, const handler_registry& handlers, node_security& security,
+               server_limits limits, prometheus::Registry& metrics)
+    : shared_{loop,
+              handlers,
+              security,
+              limits,
+              memory_budget{loop, limits.buffered_bytes_max},
               server_metrics{metrics}},
       tasks_{loop} {}
 
-void server::serve(std::unique_ptr<listener> entrance) {
-    tasks_.spawn(accept_from(std::move(entrance)));
+void server::serve(std::unique_ptr<listener> entrance, listener_policy policy) {
+    tasks_.spawn(accept_from(std::move(entrance), policies_.emplace_back(std::move(policy))));
 }
 
-task<> server::accept_from(std::unique_ptr<listener> entrance) {
+task<> server::accept_from(std::unique_ptr<listener> entrance, const listener_policy& policy) {
     while (true) {
         result<std::unique_ptr<stream>> client = co_await entrance->accept();
         if (!client) {
@@ -30,7 +34,7 @@ task<> server::accept_from(std::unique_ptr<listener> entrance) {
         } else if (connection_count_ < shared_.limits.connections_max) {
             reported_full_ = false;
             shared_.metrics.set_connections(++connection_count_);
-            tasks_.spawn(run_connection(std::move(*client)));
+            tasks_.spawn(run_connection(std::move(*client), policy));
         } else {
             shared_.metrics.connection_dropped(drop_cause::too_many_connections);
             if (!std::exchange(reported_full_, true)) {
@@ -42,8 +46,8 @@ task<> server::accept_from(std::unique_ptr<listener> entrance) {
     }
 }
 
-task<> server::run_connection(std::unique_ptr<stream> client) {
-    connection served{shared_, std::move(client)};
+task<> server::run_connection(std::unique_ptr<stream> client, const listener_policy& policy) {
+    connection served{shared_, policy, std::move(client)};
     co_await served.run();
     shared_.metrics.set_connections(--connection_count_);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 
 #include "base/async/task_group.hpp"
@@ -12,17 +13,18 @@ namespace ferry::broker {
 // and cancels the handlers that are under way.
 class server {
 public:
-    server(event_loop& loop, const handler_registry& handlers, server_limits limits,
+    server(event_loop& loop, const handler_registry& handlers, node_security& security, server_limits limits,
            prometheus::Registry& metrics);
 
     // May be called for several listeners, which share the limits.
-    void serve(std::unique_ptr<listener> entrance);
+    void serve(std::unique_ptr<listener> entrance, listener_policy policy = {});
 
 private:
-    task<> accept_from(std::unique_ptr<listener> entrance);
-    task<> run_connection(std::unique_ptr<stream> client);
+    task<> accept_from(std::unique_ptr<listener> entrance, const listener_policy& policy);
+    task<> run_connection(std::unique_ptr<stream> client, const listener_policy& policy);
 
     server_resources shared_;
+    std::list<listener_policy> policies_;
     std::size_t connection_count_ = 0;
     bool reported_full_ = false;
     task_group tasks_;

@@ -19,6 +19,7 @@ std::string label_of(drop_cause cause) {
         case drop_cause::handler: return "failed_without_reply";
         case drop_cause::idle: return "idle";
         case drop_cause::stalled: return "stalled";
+        case drop_cause::unauthenticated: return "unauthenticated";
     }
     std::unreachable();
 }

@@ -22,6 +22,7 @@ enum class drop_cause : std::uint8_t {
     handler,
     idle,
     stalled,
+    unauthenticated,
 };
 
 class server_metrics {

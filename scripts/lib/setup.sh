@@ -12,7 +12,8 @@ build_packages=(
     libzstd-dev liblz4-dev libsnappy-dev libisal-dev libdeflate-dev zlib1g-dev libxxhash-dev
     libkrb5-dev nlohmann-json3-dev
 )
-test_packages=(libgtest-dev libgmock-dev python3-venv kcat git openssl krb5-kdc krb5-admin-server krb5-user)
+test_packages=(libgtest-dev libgmock-dev python3-venv kcat git openssl krb5-kdc krb5-admin-server krb5-user
+    libsasl2-modules-gssapi-mit)
 package_packages=(dpkg-dev file)
 java_packages=(default-jdk-headless maven)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck)

@@ -17,6 +17,7 @@ from harness.demo import Demo
 from harness.lending import Lender, SomeCluster, borrow
 from harness.process import Process
 from harness.prometheus import Prometheus
+from harness.secured_ferry import SecuredFerry
 
 _SHOWN = pytest.StashKey[list[Process]]()
 _test_numbers = itertools.count(1)
@@ -62,6 +63,11 @@ def apache_kafka() -> ApacheKafka:
 @pytest.fixture
 def apache_secured() -> SecuredKafka:
     return borrow("apache-secured", SecuredKafka)
+
+
+@pytest.fixture
+def ferry_secured() -> SecuredFerry:
+    return borrow("ferry-secured", SecuredFerry)
 
 
 @pytest.fixture

@@ -183,6 +183,9 @@ bool consumer_group::update_profile(member_map::iterator member, const request& 
                                     group_step& step) {
     wire::consumer_group_state::member& profile = member->second.profile;
     const wire::consumer_group_state::member before = profile;
+    if (!std::exchange(member->second.sees, client.sees) && client.sees) {
+        seen_cluster_version_ = {};  // Its pattern may have been resolved without its rights.
+    }
     profile.classic_member_metadata = std::move(classic);
     profile.client_id = client.id;
     profile.client_host = client.host;
@@ -212,9 +215,9 @@ void consumer_group::follow_changes(bool members_changed, group_step& step) {
     std::vector<assignee> wishes;
     partition_counts topics;
     for (const auto& [id, member] : members_) {
-        wishes.push_back(
-            {resolver.resolve(member.profile.subscribed_topic_names, member.profile.subscribed_topic_regex),
-             member.target});
+        wishes.push_back({resolver.resolve(member.profile.subscribed_topic_names,
+                                           member.profile.subscribed_topic_regex, member.sees),
+                          member.target});
         for (const kafka::uuid& topic : wishes.back().topics) {
             topics[topic] = static_cast<std::int32_t>(step.cluster.find_topic(topic)->partitions.size());
         }

@@ -5,6 +5,7 @@
 
 #include "base/time.hpp"
 #include "broker/groups/consumer/assignors.hpp"
+#include "broker/groups/consumer/subscription.hpp"
 #include "kafka/wire/consumer_group_state.hpp"
 
 namespace ferry::broker {
@@ -45,6 +46,7 @@ struct member_progress {
 
 struct consumer_member {
     kafka::wire::consumer_group_state::member profile;
+    topic_filter sees;  // Not stored: after a load it comes with the next heartbeat.
     partition_set target;
     member_progress progress;
     instant session_ends;

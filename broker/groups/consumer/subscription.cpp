@@ -5,7 +5,8 @@
 namespace ferry::broker {
 
 std::set<kafka::uuid> subscription_resolver::resolve(const std::vector<std::string>& names,
-                                                     const std::optional<std::string>& pattern) {
+                                                     const std::optional<std::string>& pattern,
+                                                     const topic_filter& sees) {
     std::set<kafka::uuid> found;
     for (const std::string& name : names) {
         if (const topic_info* topic = cluster_.find_topic(name)) {
@@ -20,11 +21,15 @@ std::set<kafka::uuid> subscription_resolver::resolve(const std::vector<std::stri
         const RE2 compiled{*pattern, RE2::Quiet};
         for (const auto& [name, topic] : cluster_.topics) {
             if (RE2::FullMatch(name, compiled)) {
-                matches->second.push_back(topic.id);
+                matches->second.push_back(&topic);
             }
         }
     }
-    found.insert(matches->second.begin(), matches->second.end());
+    for (const topic_info* topic : matches->second) {
+        if (!sees || sees(topic->name)) {
+            found.insert(topic->id);
+        }
+    }
     return found;
 }
 

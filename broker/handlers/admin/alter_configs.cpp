@@ -6,9 +6,9 @@
 namespace ferry::broker {
 namespace {
 
-task<wire::alter_configs::response> handle_alter_configs(topic_services& node, request_context& /*context*/,
+task<wire::alter_configs::response> handle_alter_configs(topic_services& node, request_context& context,
                                                          const wire::alter_configs::request& request) {
-    return alter_each_resource(node.cluster, request);
+    return alter_each_resource(node.cluster, context.sender(), request);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "broker/handlers/admin/config_rights.hpp"
 #include "broker/handlers/repeats.hpp"
 #include "broker/handlers/topic_services.hpp"
 
@@ -32,8 +33,22 @@ outcome<config_change> to_config_change(const Resource& asked, bool validate_onl
     return change;
 }
 
+inline task<outcome<>> alter_one_resource(controller& cluster, caller sender, config_change change) {
+    const resource target = resource_guarding(change.resource);
+    CO_TRY(sender.needs(acl_operation::alter_configs, target));
+    const config_map before = cluster.image().configs_of(change.resource);
+    CO_TRY(co_await cluster.alter_configs(change));
+    // No config here holds a secret.
+    if (const config_map& after = cluster.image().configs_of(change.resource); after != before) {
+        sender.changed(fmt::format("set the configs of {}:{} to [{}]", name_of(target.kind),
+                                   change.resource.name, text_of(after)));
+    }
+    co_return {};
+}
+
 template <class Request>
-task<typename Request::reply> alter_each_resource(controller& cluster, const Request& request) {
+task<typename Request::reply> alter_each_resource(controller& cluster, caller sender,
+                                                  const Request& request) {
     const auto repeated =
         repeated_keys(request.resources, [](const auto& each) { return resource_named_by(each); });
     typename Request::reply reply;
@@ -45,7 +60,7 @@ task<typename Request::reply> alter_each_resource(controller& cluster, const Req
             change = refuse(error_code::invalid_request, "Each resource must appear at most once.");
         }
         if (change) {
-            put_outcome(answered, co_await cluster.alter_configs(*std::move(change)));
+            put_outcome(answered, co_await alter_one_resource(cluster, sender, *std::move(change)));
         } else {
             put_outcome(answered, change);
         }

@@ -17,8 +17,17 @@ topic_growth to_growth(const wire::create_partitions::request_topic& asked, bool
     return growth;
 }
 
+task<outcome<>> grow_one_topic(topic_services& node, caller sender, topic_growth growth) {
+    CO_TRY(sender.needs(acl_operation::alter, resource::topic(growth.name)));
+    CO_TRY(co_await node.cluster.grow_topic(growth));
+    if (!growth.validate_only) {
+        sender.changed(fmt::format("grew topic {} to {} partitions", growth.name, growth.partitions));
+    }
+    co_return {};
+}
+
 task<wire::create_partitions::response> handle_create_partitions(
-    topic_services& node, request_context& /*context*/, const wire::create_partitions::request& request) {
+    topic_services& node, request_context& context, const wire::create_partitions::request& request) {
     const auto repeated = repeated_keys(request.topics, &wire::create_partitions::request_topic::name);
     wire::create_partitions::response reply;
     for (const std::string& name : repeated) {
@@ -26,7 +35,8 @@ task<wire::create_partitions::response> handle_create_partitions(
     }
     for (const auto& asked : request.topics) {
         if (!repeated.contains(asked.name)) {
-            const outcome<> grown = co_await node.cluster.grow_topic(to_growth(asked, request.validate_only));
+            const outcome<> grown =
+                co_await grow_one_topic(node, context.sender(), to_growth(asked, request.validate_only));
             put_outcome(reply.results.emplace_back(asked.name), grown);
         }
     }

@@ -1,5 +1,7 @@
 #include "kafka/wire/create_topics.hpp"
 
+#include "broker/handlers/admin/config_rights.hpp"
+#include "broker/handlers/permitted_topic.hpp"
 #include "broker/handlers/repeats.hpp"
 #include "broker/handlers/topic_services.hpp"
 
@@ -26,11 +28,21 @@ outcome<new_topic> to_new_topic(const wire::create_topics::request_topic& asked,
     return topic;
 }
 
-task<outcome<>> create_and_describe(topic_services& node, const wire::create_topics::request_topic& asked,
-                                    bool validate_only, wire::create_topics::response_topic& reply) {
+task<outcome<>> create_and_describe(topic_services& node, caller sender,
+                                    const wire::create_topics::request_topic& asked, bool validate_only,
+                                    wire::create_topics::response_topic& reply) {
+    CO_TRY(may_create_topic(sender, asked.name));
     CO_TRY_ASSIGN(const new_topic topic, to_new_topic(asked, validate_only));
     CO_TRY_ASSIGN(const created_topic created, co_await node.cluster.create_topic(topic));
+    if (!validate_only) {
+        sender.changed(fmt::format("created topic {} with {} partitions and the configs [{}]", topic.name,
+                                   created.partitions, text_of(topic.configs)));
+    }
     reply.topic_id = created.id;
+    if (!sender.may(acl_operation::describe_configs, resource::topic(topic.name))) {
+        reply.topic_config_error_code = error_code::topic_authorization_failed;
+        co_return {};
+    }
     reply.num_partitions = created.partitions;
     reply.replication_factor = created.replication_factor;
     for (const config_definition& config : config_definitions(resource_kind::topic)) {
@@ -58,7 +70,8 @@ task<wire::create_topics::response> handle_create_topics(topic_services& node, r
     for (const auto& asked : request.topics) {
         if (!repeated.contains(asked.name)) {
             auto& answered = reply.topics.emplace_back(asked.name);
-            put_outcome(answered, co_await create_and_describe(node, asked, request.validate_only, answered));
+            put_outcome(answered, co_await create_and_describe(node, context.sender(), asked,
+                                                               request.validate_only, answered));
         }
     }
     for (const std::string& name : repeated) {

@@ -6,8 +6,9 @@ namespace ferry::broker {
 namespace {
 
 // Gives the log's start.
-task<outcome<std::int64_t>> delete_records_of(topic_services& node, const std::string& topic,
+task<outcome<std::int64_t>> delete_records_of(topic_services& node, caller sender, const std::string& topic,
                                               const wire::delete_records::request_partition& asked) {
+    CO_TRY(sender.needs(acl_operation::remove, resource::topic(topic)));
     CO_TRY_ASSIGN(const auto replica, node.partitions.find(topic, asked.partition_index));
     if (is_internal_topic(topic)) {
         co_return refuse(error_code::invalid_topic_exception);
@@ -19,17 +20,23 @@ task<outcome<std::int64_t>> delete_records_of(topic_services& node, const std::s
     if (offset < 0 || offset > replica->high_watermark()) {
         co_return refuse(error_code::offset_out_of_range);
     }
+    const bool removes_some = offset > replica->start_offset();
     CO_TRY(co_await replica->delete_before(offset));
+    if (removes_some) {
+        sender.changed(
+            fmt::format("deleted the records of {} before offset {}", replica->name().text(), offset));
+    }
     co_return replica->start_offset();
 }
 
-task<wire::delete_records::response> handle_delete_records(topic_services& node, request_context& /*context*/,
+task<wire::delete_records::response> handle_delete_records(topic_services& node, request_context& context,
                                                            const wire::delete_records::request& request) {
     wire::delete_records::response reply;
     for (const auto& topic : request.topics) {
         auto& answered = reply.topics.emplace_back(topic.name);
         for (const auto& asked : topic.partitions) {
-            const outcome<std::int64_t> start = co_await delete_records_of(node, topic.name, asked);
+            const outcome<std::int64_t> start =
+                co_await delete_records_of(node, context.sender(), topic.name, asked);
             answered.partitions.push_back({asked.partition_index, start.value_or(-1), code_of(start)});
         }
     }

@@ -6,8 +6,27 @@
 namespace ferry::broker {
 namespace {
 
+// Only a client that may describe a topic learns whether it exists, or the name that goes with its id.
+outcome<> may_delete_topic(const caller& sender, const topic_info* found,
+                           wire::delete_topics::response_topic& asked) {
+    if (sender.may(acl_operation::remove, resource::cluster())) {
+        return {};
+    }
+    if (asked.name) {
+        TRY(sender.needs(acl_operation::describe, resource::topic(*asked.name)));
+    }
+    if (found == nullptr) {
+        return {};
+    }
+    if (sender.may(acl_operation::describe, resource::topic(found->name))) {
+        asked.name = found->name;
+    }
+    return sender.needs(acl_operation::remove, resource::topic(found->name));
+}
+
 // Fills in whichever of the name and the id the request left out.
-task<outcome<>> delete_one_topic(topic_services& node, wire::delete_topics::response_topic& topic) {
+task<outcome<>> delete_one_topic(topic_services& node, caller sender,
+                                 wire::delete_topics::response_topic& topic) {
     if (topic.name.has_value() == topic.topic_id.known()) {
         co_return refuse(error_code::invalid_request, "A topic must be given by either its name or its id.");
     }
@@ -15,16 +34,20 @@ task<outcome<>> delete_one_topic(topic_services& node, wire::delete_topics::resp
     const topic_info* found = topic.name ? image.find_topic(*topic.name) : image.find_topic(topic.topic_id);
     const error_code if_missing =
         topic.name ? error_code::unknown_topic_or_partition : error_code::unknown_topic_id;
+    CO_TRY(may_delete_topic(sender, found, topic));
     if (found == nullptr) {
         co_return refuse(if_missing);
     }
     topic.name = found->name;
     topic.topic_id = found->id;
     const outcome<> deleted = co_await node.cluster.delete_topic(topic.topic_id);
+    if (deleted) {
+        sender.changed(fmt::format("deleted topic {}", *topic.name));
+    }
     co_return code_of(deleted) == error_code::unknown_topic_id ? refuse(if_missing) : deleted;
 }
 
-task<wire::delete_topics::response> handle_delete_topics(topic_services& node, request_context& /*context*/,
+task<wire::delete_topics::response> handle_delete_topics(topic_services& node, request_context& context,
                                                          const wire::delete_topics::request& request) {
     std::vector<std::pair<std::optional<std::string>, kafka::uuid>> asked;
     asked.reserve(request.topics.size() + request.topic_names.size());
@@ -43,7 +66,7 @@ task<wire::delete_topics::response> handle_delete_topics(topic_services& node, r
     for (const auto& topic : asked) {
         if (!repeated.contains(topic)) {
             auto& answered = reply.responses.emplace_back(topic.first, topic.second);
-            put_outcome(answered, co_await delete_one_topic(node, answered));
+            put_outcome(answered, co_await delete_one_topic(node, context.sender(), answered));
         }
     }
     co_return reply;

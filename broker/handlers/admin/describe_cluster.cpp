@@ -1,6 +1,5 @@
 #include "kafka/wire/describe_cluster.hpp"
 
-#include "broker/handlers/operations.hpp"
 #include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
@@ -8,7 +7,7 @@ namespace {
 
 enum class endpoint_kind : std::int8_t { brokers = 1, controllers = 2 };
 
-wire::describe_cluster::response handle_describe_cluster(topic_services& node, request_context& /*context*/,
+wire::describe_cluster::response handle_describe_cluster(topic_services& node, request_context& context,
                                                          const wire::describe_cluster::request& request) {
     if (const endpoint_kind kind{request.endpoint_type}; kind != endpoint_kind::brokers) {
         return {.error_code = kind == endpoint_kind::controllers ? error_code::mismatched_endpoint_type
@@ -19,10 +18,11 @@ wire::describe_cluster::response handle_describe_cluster(topic_services& node, r
     wire::describe_cluster::response reply{.cluster_id = image.cluster_id,
                                            .controller_id = image.controller_id};
     for (const auto& [id, each] : image.brokers) {
-        reply.brokers.push_back({id, each.advertised.host, each.advertised.port, each.rack});
+        const address& where = each.advertised.at(context.listener_name());
+        reply.brokers.push_back({id, where.host, where.port, each.rack});
     }
     if (request.include_cluster_authorized_operations) {
-        reply.cluster_authorized_operations = all_cluster_operations;
+        reply.cluster_authorized_operations = context.sender().operations_on_cluster();
     }
     return reply;
 }

@@ -1,12 +1,15 @@
 #include "kafka/wire/describe_configs.hpp"
 
+#include "broker/handlers/admin/config_rights.hpp"
 #include "broker/handlers/topic_services.hpp"
 #include "broker/metadata/metadata_rules.hpp"
 
 namespace ferry::broker {
 namespace {
 
-outcome<> check_describable(const topic_services& node, const config_resource& resource) {
+outcome<> check_describable(const topic_services& node, const caller& sender,
+                            const config_resource& resource) {
+    TRY(sender.needs(acl_operation::describe_configs, resource_guarding(resource)));
     switch (resource.kind) {
         case resource_kind::topic:
             TRY(check_topic_name(resource.name));
@@ -83,7 +86,7 @@ wire::describe_configs::response handle_describe_configs(topic_services& node, r
         const config_resource resource{resource_kind{asked.resource_type}, asked.resource_name};
         auto& answered = reply.results.emplace_back(error_code::none, std::nullopt, asked.resource_type,
                                                     asked.resource_name);
-        put_outcome(answered, check_describable(node, resource));
+        put_outcome(answered, check_describable(node, context.sender(), resource));
         if (answered.error_code == error_code::none) {
             answered.configs = describe_resource(
                 node, resource, asked.configuration_keys.value_or(std::vector<std::string>{}), request);

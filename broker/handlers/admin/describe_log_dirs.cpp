@@ -6,7 +6,11 @@ namespace ferry::broker {
 namespace {
 
 task<wire::describe_log_dirs::response> handle_describe_log_dirs(
-    topic_services& node, request_context& /*context*/, const wire::describe_log_dirs::request& request) {
+    topic_services& node, request_context& context, const wire::describe_log_dirs::request& request) {
+    if (const outcome<> allowed = context.sender().needs(acl_operation::describe, resource::cluster());
+        !allowed) {
+        co_return {.error_code = allowed.error().code};
+    }
     std::map<std::string_view, std::set<std::int32_t>> asked;
     if (request.topics) {
         for (const auto& topic : *request.topics) {

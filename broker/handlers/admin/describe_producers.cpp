@@ -6,9 +6,10 @@
 namespace ferry::broker {
 namespace {
 
-outcome<> list_producers(const topic_services& node, const std::string& topic,
+outcome<> list_producers(const topic_services& node, const caller& sender, const std::string& topic,
                          wire::describe_producers::response_partition& reply) {
     TRY(check_topic_name(topic));
+    TRY(sender.needs(acl_operation::read, resource::topic(topic)));
     TRY_ASSIGN(const auto replica, node.partitions.find(topic, reply.partition_index));
     for (const auto& [id, state] : replica->producers().all()) {
         if (state.batches.empty() && state.last_timestamp == kafka::no_timestamp) {
@@ -22,7 +23,7 @@ outcome<> list_producers(const topic_services& node, const std::string& topic,
 }
 
 wire::describe_producers::response handle_describe_producers(
-    topic_services& node, request_context& /*context*/, const wire::describe_producers::request& request) {
+    topic_services& node, request_context& context, const wire::describe_producers::request& request) {
     std::map<std::string_view, std::set<std::int32_t>> answered_already;
     wire::describe_producers::response reply;
     for (const auto& topic : request.topics) {
@@ -30,7 +31,7 @@ wire::describe_producers::response handle_describe_producers(
         for (const std::int32_t index : topic.partition_indexes) {
             if (answered_already[topic.name].insert(index).second) {
                 auto& described = answered.partitions.emplace_back(index);
-                put_outcome(described, list_producers(node, topic.name, described));
+                put_outcome(described, list_producers(node, context.sender(), topic.name, described));
             }
         }
     }

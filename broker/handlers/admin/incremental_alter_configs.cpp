@@ -7,9 +7,8 @@ namespace ferry::broker {
 namespace {
 
 task<wire::incremental_alter_configs::response> handle_incremental_alter_configs(
-    topic_services& node, request_context& /*context*/,
-    const wire::incremental_alter_configs::request& request) {
-    return alter_each_resource(node.cluster, request);
+    topic_services& node, request_context& context, const wire::incremental_alter_configs::request& request) {
+    return alter_each_resource(node.cluster, context.sender(), request);
 }
 
 }  // namespace

@@ -36,6 +36,11 @@ std::optional<std::vector<std::string>> resources_of_type(const cluster_image& i
 
 wire::list_config_resources::response handle_list_config_resources(
     topic_services& node, request_context& context, const wire::list_config_resources::request& request) {
+    if (const outcome<> allowed =
+            context.sender().needs(acl_operation::describe_configs, resource::cluster());
+        !allowed) {
+        return {.error_code = allowed.error().code};
+    }
     std::vector<std::int8_t> types = distinct(request.resource_types);
     if (context.version() == 0) {
         types = {client_metrics_type};

@@ -7,9 +7,11 @@ namespace {
 
 // On one node no replica ever moves. kafka-topics --describe asks all the same.
 wire::list_partition_reassignments::response handle_list_partition_reassignments(
-    topic_services& /*node*/, request_context& /*context*/,
+    topic_services& /*node*/, request_context& context,
     const wire::list_partition_reassignments::request& /*request*/) {
-    return {};
+    wire::list_partition_reassignments::response reply;
+    put_outcome(reply, context.sender().needs(acl_operation::describe, resource::cluster()));
+    return reply;
 }
 
 }  // namespace

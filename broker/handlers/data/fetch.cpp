@@ -32,15 +32,40 @@ bool names_impossible_topic(const wire::fetch::request& request) {
            std::ranges::any_of(request.forgotten_topics_data, too_long);
 }
 
-fetch_terms terms_of(const topic_services& node, const request_context& context,
+// Sessions and long polls outlast changes to the ACLs, so each look at a partition is checked anew.
+std::function<outcome<>(const fetch_key&)> fetch_rights(const cluster_image& cluster, const caller& sender,
+                                                        const wire::fetch::request& request) {
+    if (!sender.acls_are_on()) {
+        return {};
+    }
+    if (request.replica_id >= 0 || request.replica_state.replica_id >= 0) {
+        const bool is_broker = sender.needs(acl_operation::cluster_action, resource::cluster()).has_value();
+        return [is_broker](const fetch_key&) {
+            return is_broker ? outcome<>{} : refuse(error_code::topic_authorization_failed);
+        };
+    }
+    return [&cluster, sender](const fetch_key& key) -> outcome<> {
+        if (!key.topic_id.known()) {
+            return sender.needs(acl_operation::read, resource::topic(key.topic));
+        }
+        const topic_info* topic = cluster.find_topic(key.topic_id);
+        return topic == nullptr ? refuse(error_code::unknown_topic_id)
+                                : sender.needs(acl_operation::read, resource::topic(topic->name));
+    };
+}
+
+fetch_terms terms_of(const topic_services& node, request_context& context,
                      const wire::fetch::request& request) {
-    const auto bytes_max =
-        std::clamp<std::int64_t>(request.max_bytes, 0, node.configs.number("fetch.max.bytes"));
+    const std::int64_t allowed =
+        std::min(node.configs.number("fetch.max.bytes"),
+                 context.meter().burst_of(quota_kind::fetched_bytes, context.client_id()));
+    const auto bytes_max = std::clamp<std::int64_t>(request.max_bytes, 0, allowed);
     return {.level = request.isolation_level == 0 ? isolation::read_uncommitted : isolation::read_committed,
             .by_topic_id = context.version() >= 13,
             .bytes_min = static_cast<std::size_t>(std::clamp<std::int64_t>(request.min_bytes, 0, bytes_max)),
             .bytes_max = std::min<std::size_t>(bytes_max, context.reply_room()),
-            .wait_max = std::chrono::milliseconds{request.max_wait_ms}};
+            .wait_max = std::chrono::milliseconds{request.max_wait_ms},
+            .may_read = fetch_rights(node.cluster.image(), context.sender(), request)};
 }
 
 // Old clients lack some codes, and zstd.
@@ -77,6 +102,14 @@ wire::fetch::response_partition to_reply_partition(std::int32_t index, fetched_p
     return reply;
 }
 
+std::size_t record_bytes_in(std::span<const fetched_partition> answers) {
+    std::size_t bytes = 0;
+    for (const fetched_partition& answer : answers) {
+        bytes += answer.records.size_on_wire();
+    }
+    return bytes;
+}
+
 task<wire::fetch::response> handle_fetch(topic_services& node, request_context& context,
                                          const wire::fetch::request& request) {
     if (names_impossible_topic(request)) {
@@ -84,14 +117,23 @@ task<wire::fetch::response> handle_fetch(topic_services& node, request_context& 
         co_return {};
     }
     const fetch_terms terms = terms_of(node, context, request);
-    const auto begun =
-        node.sessions.begin(to_session_request(request, terms.by_topic_id), node.env.loop.now());
+    session_request asked = to_session_request(request, terms.by_topic_id);
+    // A client that is over its quota gets no records, and no new session that it would never hear of.
+    const bool is_throttled = context.meter().charge(quota_kind::fetched_bytes, context.client_id(), 0);
+    if (is_throttled && asked.epoch == 0) {
+        asked.epoch = -1;
+    }
+    const auto begun = node.sessions.begin(std::move(asked), node.env.loop.now());
     if (!begun) {
         co_return {.error_code = begun.error().code};
+    }
+    if (is_throttled) {
+        co_return {.session_id = begun->id};
     }
     std::vector<fetched_partition> answers =
         co_await fetch(node.env.loop, node.partitions, begun->positions, terms);
     const std::vector<bool> needed = node.sessions.finish(*begun, answers);
+    context.meter().charge(quota_kind::fetched_bytes, context.client_id(), record_bytes_in(answers));
 
     wire::fetch::response reply{.session_id = begun->id};
     for (std::size_t i = 0; i < answers.size(); ++i) {

@@ -72,9 +72,11 @@ task<wire::list_offsets::response> handle_list_offsets(topic_services& node, req
         auto& answered = reply.topics.emplace_back(topic.name);
         const auto repeated =
             repeated_keys(topic.partitions, &wire::list_offsets::request_partition::partition_index);
+        const outcome<> allowed =
+            context.sender().needs(acl_operation::describe, resource::topic(topic.name));
         for (const auto& asked : topic.partitions) {
-            outcome<timed_offset> found = refuse(error_code::invalid_request);
-            if (!repeated.contains(asked.partition_index)) {
+            outcome<timed_offset> found = refuse(allowed ? error_code::invalid_request : code_of(allowed));
+            if (allowed && !repeated.contains(asked.partition_index)) {
                 found = co_await look_up_offset(node, topic.name, asked, level, context.version());
             }
             const timed_offset place = found.value_or(timed_offset{});

@@ -1,7 +1,7 @@
 #include "kafka/wire/metadata.hpp"
 
 #include "broker/handlers/distinct.hpp"
-#include "broker/handlers/operations.hpp"
+#include "broker/handlers/permitted_topic.hpp"
 #include "broker/handlers/topic_services.hpp"
 #include "broker/metadata/metadata_rules.hpp"
 
@@ -21,25 +21,48 @@ wire::metadata::response_topic describe_topic(const topic_services& node, const 
     return described;
 }
 
-task<wire::metadata::response_topic> describe_or_create(topic_services& node, std::string name,
-                                                        bool may_create) {
-    outcome<> problem = check_topic_name(name);
+task<outcome<>> create_if_missing(topic_services& node, caller sender, const std::string& name) {
+    if (node.cluster.image().find_topic(name) != nullptr) {
+        co_return {};
+    }
+    CO_TRY(may_create_topic(sender, name));
     // The coordinators create their topics themselves, with the configs that they need.
-    if (problem && may_create && !is_internal_topic(name) &&
-        node.cluster.image().find_topic(name) == nullptr) {
-        if (const auto created = co_await node.cluster.create_topic({.name = name});
-            code_of(created) == error_code::invalid_topic_exception) {
-            problem = std::unexpected(created.error());
-        }
+    if (!check_topic_name(name) || is_internal_topic(name)) {
+        co_return {};
+    }
+    const auto created = co_await node.cluster.create_topic({.name = name});
+    if (created) {
+        sender.changed(fmt::format("created topic {} by asking for it", name));
+    }
+    co_return code_of(created) == error_code::invalid_topic_exception ? std::unexpected(created.error())
+                                                                      : outcome<>{};
+}
+
+task<outcome<wire::metadata::response_topic>> describe_or_create(topic_services& node, caller sender,
+                                                                 const std::string& name, bool may_create) {
+    CO_TRY(sender.needs(acl_operation::describe, resource::topic(name)));
+    if (may_create) {
+        CO_TRY(co_await create_if_missing(node, sender, name));
     }
     if (const topic_info* topic = node.cluster.image().find_topic(name)) {
         co_return describe_topic(node, *topic);
     }
-    co_return {.error_code = problem ? error_code::unknown_topic_or_partition : problem.error().code,
-               .name = std::move(name)};
+    CO_TRY(check_topic_name(name));
+    co_return refuse(error_code::unknown_topic_or_partition);
 }
 
-task<std::vector<wire::metadata::response_topic>> describe_asked(topic_services& node, std::int16_t version,
+outcome<wire::metadata::response_topic> describe_by_id(const topic_services& node, const caller& sender,
+                                                       const kafka::uuid& id) {
+    const topic_info* topic = node.cluster.image().find_topic(id);
+    if (topic == nullptr) {
+        return refuse(error_code::unknown_topic_id);
+    }
+    TRY(sender.needs(acl_operation::describe, resource::topic(topic->name)));
+    return describe_topic(node, *topic);
+}
+
+task<std::vector<wire::metadata::response_topic>> describe_asked(topic_services& node, caller sender,
+                                                                 std::int16_t version,
                                                                  const wire::metadata::request& request) {
     std::vector<std::string> names;
     std::vector<kafka::uuid> ids;
@@ -53,43 +76,50 @@ task<std::vector<wire::metadata::response_topic>> describe_asked(topic_services&
 
     std::vector<wire::metadata::response_topic> topics;
     for (const kafka::uuid& id : distinct(ids)) {
-        if (const topic_info* topic = node.cluster.image().find_topic(id)) {
-            topics.push_back(describe_topic(node, *topic));
-        } else {
-            topics.push_back(
-                {.error_code = error_code::unknown_topic_id, .name = std::nullopt, .topic_id = id});
-        }
+        const auto described = describe_by_id(node, sender, id);
+        topics.push_back(described.value_or(wire::metadata::response_topic{
+            .error_code = code_of(described), .name = std::nullopt, .topic_id = id}));
     }
     const bool may_create =
         request.allow_auto_topic_creation && node.configs.flag("auto.create.topics.enable");
-    for (std::string& name : distinct(names)) {
-        topics.push_back(co_await describe_or_create(node, std::move(name), may_create));
+    for (const std::string& name : distinct(names)) {
+        auto described = co_await describe_or_create(node, sender, name, may_create);
+        topics.push_back(
+            described ? *std::move(described)
+                      : wire::metadata::response_topic{.error_code = code_of(described), .name = name});
     }
     co_return topics;
 }
 
 task<wire::metadata::response> handle_metadata(topic_services& node, request_context& context,
                                                const wire::metadata::request& request) {
+    const caller sender = context.sender();
     const cluster_image& image = node.cluster.image();
     wire::metadata::response reply{.cluster_id = image.cluster_id, .controller_id = image.controller_id};
     for (const auto& [id, each] : image.brokers) {
-        reply.brokers.push_back({id, each.advertised.host, each.advertised.port, each.rack});
+        const address& where = each.advertised.at(context.listener_name());
+        reply.brokers.push_back({id, where.host, where.port, each.rack});
     }
 
     if (!request.topics || (context.version() == 0 && request.topics->empty())) {
         for (const auto& [name, topic] : image.topics) {
-            reply.topics.push_back(describe_topic(node, topic));
+            if (sender.may(acl_operation::describe, resource::topic(name))) {
+                reply.topics.push_back(describe_topic(node, topic));
+            }
         }
     } else {
-        reply.topics = co_await describe_asked(node, context.version(), request);
+        reply.topics = co_await describe_asked(node, sender, context.version(), request);
     }
 
     if (request.include_cluster_authorized_operations) {
-        reply.cluster_authorized_operations = all_cluster_operations;
+        reply.cluster_authorized_operations = sender.operations_on_cluster();
     }
     if (request.include_topic_authorized_operations) {
         for (auto& topic : reply.topics) {
-            topic.topic_authorized_operations = all_topic_operations;
+            if (topic.error_code != error_code::topic_authorization_failed) {
+                topic.topic_authorized_operations =
+                    sender.operations_on(resource::topic(topic.name.value_or("")));
+            }
         }
     }
     co_return reply;

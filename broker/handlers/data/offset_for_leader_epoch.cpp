@@ -6,14 +6,18 @@ namespace ferry::broker {
 namespace {
 
 wire::offset_for_leader_epoch::response handle_offset_for_leader_epoch(
-    topic_services& node, request_context& /*context*/,
-    const wire::offset_for_leader_epoch::request& request) {
+    topic_services& node, request_context& context, const wire::offset_for_leader_epoch::request& request) {
+    const caller sender = context.sender();
+    const bool is_broker = sender.may(acl_operation::cluster_action, resource::cluster());
     wire::offset_for_leader_epoch::response reply;
     for (const auto& topic : request.topics) {
         auto& answered = reply.topics.emplace_back(topic.topic);
+        const outcome<> allowed =
+            is_broker ? outcome<>{} : sender.needs(acl_operation::describe, resource::topic(topic.topic));
         for (const auto& asked : topic.partitions) {
             const auto replica =
-                node.partitions.find(topic.topic, asked.partition, asked.current_leader_epoch);
+                allowed ? node.partitions.find(topic.topic, asked.partition, asked.current_leader_epoch)
+                        : std::unexpected(allowed.error());
             const epoch_end end =
                 replica ? (*replica)->epochs().end_of(asked.leader_epoch, (*replica)->high_watermark())
                         : epoch_end{};

@@ -1,6 +1,7 @@
 #include "kafka/wire/produce.hpp"
 
 #include "base/async/combinators.hpp"
+#include "broker/handlers/permitted_topic.hpp"
 #include "broker/handlers/topic_services.hpp"
 
 namespace ferry::broker {
@@ -41,19 +42,24 @@ refusal translate_admission(error_code code, std::int16_t version) {
 
 class produce_operation {
 public:
-    produce_operation(topic_services& node, std::int16_t version, const wire::produce::request& request)
-        : node_{node}, version_{version}, request_{request} {}
+    produce_operation(topic_services& node, caller sender, std::int16_t version,
+                      const wire::produce::request& request)
+        : node_{node}, sender_{sender}, version_{version}, request_{request} {}
 
     // Gives every batch its place in its log, or refuses it.
     task<> place_batches() {
         std::vector<task<>> admissions;
         writes_.reserve(prepare_reply());
+        const outcome<> owns_id = may_use_transactional_id();
         instant slice_end = node_.env.loop.now() + validation_slice;
         for (std::size_t t = 0; t < request_.topic_data.size(); ++t) {
             const auto& topic = request_.topic_data[t];
+            const outcome<> allowed = owns_id ? may_write(topic) : owns_id;
             for (std::size_t p = 0; p < topic.partition_data.size(); ++p) {
                 partition_write& write = writes_.emplace_back(&reply_.responses[t].partition_responses[p]);
-                if (const outcome<> checked = check(topic, topic.partition_data[p], write); !checked) {
+                if (const outcome<> checked =
+                        allowed ? check(topic, topic.partition_data[p], write) : allowed;
+                    !checked) {
                     write.ticket = std::unexpected(checked.error());
                 } else if (needs_admission(write)) {
                     admissions.push_back(admit_and_append(write));
@@ -103,6 +109,26 @@ private:
             count += topic.partition_data.size();
         }
         return count;
+    }
+
+    // As in Kafka, the id matters only if a batch belongs to a transaction.
+    [[nodiscard]] outcome<> may_use_transactional_id() const {
+        const auto is_transactional = [](const wire::produce::request_partition& data) {
+            const auto header = kafka::read_batch_header(data.records.view());
+            return header && header->producer.transactional;
+        };
+        const auto has_one = [&](const auto& topic) {
+            return std::ranges::any_of(topic.partition_data, is_transactional);
+        };
+        if (!request_.transactional_id || std::ranges::none_of(request_.topic_data, has_one)) {
+            return {};
+        }
+        return sender_.needs(acl_operation::write, resource::transactional_id(*request_.transactional_id));
+    }
+
+    [[nodiscard]] outcome<> may_write(const wire::produce::request_topic& topic) const {
+        TRY(permitted_topic(node_.cluster.image(), sender_, acl_operation::write, topic, version_ >= 13));
+        return {};
     }
 
     outcome<> check(const wire::produce::request_topic& topic, const wire::produce::request_partition& data,
@@ -179,6 +205,7 @@ private:
     }
 
     topic_services& node_;
+    caller sender_;
     std::int16_t version_;
     const wire::produce::request& request_;
     wire::produce::response reply_;
@@ -187,7 +214,8 @@ private:
 
 task<wire::produce::response> handle_produce(topic_services& node, request_context& context,
                                              const wire::produce::request& request) {
-    produce_operation operation{node, context.version(), request};
+    context.meter().charge(quota_kind::produced_bytes, context.client_id(), context.request_bytes());
+    produce_operation operation{node, context.sender(), context.version(), request};
     co_await operation.place_batches();
     context.let_next_request_start();
     // Also with acks=0, so that a producer cannot get further ahead of the disk than the server allows.

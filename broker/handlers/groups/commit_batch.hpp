@@ -2,6 +2,7 @@
 
 #include "broker/coordination/shard.hpp"
 #include "broker/groups/offsets/committed_offsets.hpp"
+#include "broker/handlers/permitted_topic.hpp"
 
 namespace ferry::broker {
 
@@ -9,22 +10,23 @@ namespace ferry::broker {
 template <class Response>
 class commit_batch {
 public:
-    // Sets aside those for partitions that do not exist, and those with too much metadata.
+    // Sets aside those for topics that the client may not read, for partitions that do not exist, and with
+    // too much metadata. If the request is not `allowed`, that is the answer for all.
     template <class Topic>
-    commit_batch(const std::vector<Topic>& topics, bool by_id, const coordinator_context& node)
+    commit_batch(const std::vector<Topic>& topics, bool by_id, const coordinator_context& node,
+                 const caller& sender, const outcome<>& allowed)
         : metadata_bytes_max_{static_cast<std::size_t>(node.configs.number("offset.metadata.max.bytes"))},
           now_{node.loop.wall_now()} {
-        const cluster_image& cluster = node.cluster.image();
         for (const Topic& asked : topics) {
-            const topic_info* topic =
-                by_id ? cluster.find_topic(asked.topic_id) : cluster.find_topic(asked.name);
+            const outcome<const topic_info*> topic =
+                allowed ? permitted_topic(node.cluster.image(), sender, acl_operation::read, asked, by_id)
+                        : std::unexpected(allowed.error());
             auto& answers = response_.topics.emplace_back();
             answers.name = asked.name;
             answers.topic_id = asked.topic_id;
             for (const auto& partition : asked.partitions) {
-                const error_code verdict =
-                    topic == nullptr && by_id ? error_code::unknown_topic_id : take(topic, partition);
-                answers.partitions.push_back({partition.partition_index, verdict});
+                answers.partitions.push_back(
+                    {partition.partition_index, topic ? take(*topic, partition) : code_of(topic)});
             }
         }
     }

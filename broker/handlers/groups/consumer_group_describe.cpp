@@ -3,7 +3,6 @@
 #include "broker/handlers/coordinators.hpp"
 #include "broker/handlers/distinct.hpp"
 #include "broker/handlers/groups/group_requests.hpp"
-#include "broker/handlers/operations.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -21,13 +20,29 @@ outcome<wire::consumer_group_describe::response_group> describe_consumer_group(g
     return known->consumer()->describe(cluster);
 }
 
+task<outcome<wire::consumer_group_describe::response_group>> describe_for(coordinators& node, caller sender,
+                                                                          const std::string& id) {
+    CO_TRY(sender.needs(acl_operation::describe, resource::group(id)));
+    CO_TRY_ASSIGN(auto described,
+                  co_await node.groups().decide(id, [&](group_table& table, group_step& step) {
+                      return describe_consumer_group(table, id, step.cluster);
+                  }));
+    for (const auto& member : described.members) {
+        for (const auto& topic : member.assignment.topic_partitions) {
+            CO_TRY(sender.needs(acl_operation::describe, resource::topic(topic.topic_name)));
+        }
+        for (const auto& topic : member.target_assignment.topic_partitions) {
+            CO_TRY(sender.needs(acl_operation::describe, resource::topic(topic.topic_name)));
+        }
+    }
+    co_return described;
+}
+
 task<wire::consumer_group_describe::response> handle_consumer_group_describe(
-    coordinators& node, request_context& /*context*/, const wire::consumer_group_describe::request& request) {
+    coordinators& node, request_context& context, const wire::consumer_group_describe::request& request) {
     wire::consumer_group_describe::response response;
     for (const std::string& id : distinct(request.group_ids)) {
-        auto described = co_await node.groups().decide(id, [&](group_table& table, group_step& step) {
-            return describe_consumer_group(table, id, step.cluster);
-        });
+        auto described = co_await describe_for(node, context.sender(), id);
         if (!described) {
             response.groups.push_back({.error_code = described.error().code,
                                        .error_message = message_of(described.error()),
@@ -35,7 +50,7 @@ task<wire::consumer_group_describe::response> handle_consumer_group_describe(
             continue;
         }
         if (request.include_authorized_operations) {
-            described->authorized_operations = all_group_operations;
+            described->authorized_operations = context.sender().operations_on(resource::group(id));
         }
         response.groups.push_back(*std::move(described));
     }

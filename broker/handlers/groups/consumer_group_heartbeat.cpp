@@ -9,6 +9,10 @@ namespace {
 
 task<outcome<wire::consumer_group_heartbeat::response>> answer_heartbeat(
     coordinators& node, request_context& context, const wire::consumer_group_heartbeat::request& request) {
+    CO_TRY(context.sender().needs(acl_operation::read, resource::group(request.group_id)));
+    for (const std::string& topic : request.subscribed_topic_names.value_or(std::vector<std::string>{})) {
+        CO_TRY(context.sender().needs(acl_operation::describe, resource::topic(topic)));
+    }
     CO_TRY(check_heartbeat(request, context.version()));
     co_return co_await node.groups().decide(request.group_id, [&](group_table& table, group_step& step) {
         return table.consumer_heartbeat(request, client_of(context), step);

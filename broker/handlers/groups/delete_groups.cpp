@@ -6,13 +6,19 @@
 namespace ferry::broker {
 namespace {
 
-task<wire::delete_groups::response> handle_delete_groups(coordinators& node, request_context& /*context*/,
+task<outcome<>> delete_one_group(coordinators& node, caller sender, const std::string& id) {
+    CO_TRY(sender.needs(acl_operation::remove, resource::group(id)));
+    CO_TRY(co_await node.groups().decide(
+        id, [&](group_table& table, group_step& step) { return table.delete_group(id, step); }));
+    sender.changed(fmt::format("deleted group {}", id));
+    co_return {};
+}
+
+task<wire::delete_groups::response> handle_delete_groups(coordinators& node, request_context& context,
                                                          const wire::delete_groups::request& request) {
     wire::delete_groups::response response;
     for (const std::string& id : distinct(request.groups_names)) {
-        const outcome<> deleted = co_await node.groups().decide(
-            id, [&](group_table& table, group_step& step) { return table.delete_group(id, step); });
-        response.results.push_back({id, code_of(deleted)});
+        response.results.push_back({id, code_of(co_await delete_one_group(node, context.sender(), id))});
     }
     co_return response;
 }

@@ -2,7 +2,6 @@
 
 #include "broker/handlers/coordinators.hpp"
 #include "broker/handlers/distinct.hpp"
-#include "broker/handlers/operations.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -26,6 +25,11 @@ task<wire::describe_groups::response> handle_describe_groups(coordinators& node,
                                                              const wire::describe_groups::request& request) {
     wire::describe_groups::response response;
     for (const std::string& id : distinct(request.groups)) {
+        if (const outcome<> allowed = context.sender().needs(acl_operation::describe, resource::group(id));
+            !allowed) {
+            response.groups.push_back({.error_code = allowed.error().code, .group_id = id});
+            continue;
+        }
         const auto described = co_await node.groups().decide(id, [&](group_table& table, group_step&) {
             return outcome<wire::describe_groups::response_group>{
                 describe_classic_group(table, id, context.version())};
@@ -33,7 +37,7 @@ task<wire::describe_groups::response> handle_describe_groups(coordinators& node,
         auto& added = response.groups.emplace_back(described.value_or(
             wire::describe_groups::response_group{.error_code = code_of(described), .group_id = id}));
         if (request.include_authorized_operations && added.error_code == error_code::none) {
-            added.authorized_operations = all_group_operations;
+            added.authorized_operations = context.sender().operations_on(resource::group(id));
         }
     }
     co_return response;

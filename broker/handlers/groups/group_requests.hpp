@@ -7,7 +7,7 @@ namespace ferry::broker {
 
 // The host has the slash with which Java prints an address, since Kafka's tools show it as it comes.
 inline client_identity client_of(const request_context& context) {
-    return {context.client_id(), '/' + context.peer().host};
+    return {context.client_id(), '/' + context.peer().host, context.sender().topic_visibility()};
 }
 
 // Offsets may be kept under an empty group id, but members cannot.

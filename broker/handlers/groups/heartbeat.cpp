@@ -6,8 +6,13 @@
 namespace ferry::broker {
 namespace {
 
-task<wire::heartbeat::response> handle_heartbeat(coordinators& node, request_context& /*context*/,
+task<wire::heartbeat::response> handle_heartbeat(coordinators& node, request_context& context,
                                                  const wire::heartbeat::request& request) {
+    if (const outcome<> allowed =
+            context.sender().needs(acl_operation::read, resource::group(request.group_id));
+        !allowed) {
+        co_return {.error_code = allowed.error().code};
+    }
     const error_code code = code_of(co_await node.groups().decide(
         request.group_id, [&](group_table& table, group_step& step) -> outcome<> {
             TRY(check_group_id(request.group_id));

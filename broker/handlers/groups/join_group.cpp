@@ -8,6 +8,11 @@ namespace {
 
 task<wire::join_group::response> handle_join_group(coordinators& node, request_context& context,
                                                    const wire::join_group::request& request) {
+    if (const outcome<> allowed =
+            context.sender().needs(acl_operation::read, resource::group(request.group_id));
+        !allowed) {
+        co_return {.error_code = allowed.error().code};
+    }
     outcome<held_reply> reply = co_await node.groups().hold(
         request.group_id, [&](group_table& table, reply_ticket ticket, group_step& step) -> outcome<> {
             TRY(check_group_id(request.group_id));

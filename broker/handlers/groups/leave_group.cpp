@@ -8,6 +8,11 @@ namespace {
 
 task<wire::leave_group::response> handle_leave_group(coordinators& node, request_context& context,
                                                      const wire::leave_group::request& request) {
+    if (const outcome<> allowed =
+            context.sender().needs(acl_operation::read, resource::group(request.group_id));
+        !allowed) {
+        co_return {.error_code = allowed.error().code};
+    }
     const bool batched = context.version() >= 3;
     const std::vector<wire::leave_group::request_member> only{{request.member_id}};
     wire::leave_group::response response;

@@ -30,7 +30,7 @@ private:
     std::set<std::string> names_;
 };
 
-task<wire::list_groups::response> handle_list_groups(coordinators& node, request_context& /*context*/,
+task<wire::list_groups::response> handle_list_groups(coordinators& node, request_context& context,
                                                      const wire::list_groups::request& request) {
     auto groups = co_await node.groups().list();
     if (!groups) {
@@ -38,8 +38,11 @@ task<wire::list_groups::response> handle_list_groups(coordinators& node, request
     }
     const name_filter states{request.states_filter};
     const name_filter types{request.types_filter};
+    const caller sender = context.sender();
+    const bool sees_all = sender.may(acl_operation::describe, resource::cluster());
     std::erase_if(*groups, [&](const auto& each) {
-        return !states.passes(each.group_state) || !types.passes(each.group_type);
+        const bool is_seen = sees_all || sender.may(acl_operation::describe, resource::group(each.group_id));
+        return !is_seen || !states.passes(each.group_state) || !types.passes(each.group_type);
     });
     co_return {.groups = *std::move(groups)};
 }

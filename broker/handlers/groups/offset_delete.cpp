@@ -20,7 +20,7 @@ error_code delete_one_offset(group& known, const topic_partition& where,
     return error_code::none;
 }
 
-outcome<wire::offset_delete::response> delete_offsets(group_table& table,
+outcome<wire::offset_delete::response> delete_offsets(group_table& table, const caller& sender,
                                                       const wire::offset_delete::request& request,
                                                       group_step& step) {
     TRY(check_group_id(request.group_id));
@@ -36,18 +36,41 @@ outcome<wire::offset_delete::response> delete_offsets(group_table& table,
     for (const auto& topic : request.topics) {
         auto& results =
             response.topics.emplace_back(wire::offset_delete::response_topic{topic.name}).partitions;
+        const outcome<> allowed = sender.needs(acl_operation::read, resource::topic(topic.name));
         for (const auto& [index] : topic.partitions) {
-            results.push_back({index, delete_one_offset(*known, {topic.name, index}, in_use, step)});
+            results.push_back({index, allowed ? delete_one_offset(*known, {topic.name, index}, in_use, step)
+                                              : code_of(allowed)});
         }
     }
     return response;
 }
 
-task<wire::offset_delete::response> handle_offset_delete(coordinators& node, request_context& /*context*/,
+void audit_deleted_offsets(const caller& sender, const std::string& group_id,
+                           const wire::offset_delete::response& done) {
+    for (const auto& topic : done.topics) {
+        const auto count = std::ranges::count(topic.partitions, error_code::none,
+                                              &wire::offset_delete::response_partition::error_code);
+        if (count > 0) {
+            sender.changed(fmt::format("deleted the offsets of group {} for {} partitions of {}", group_id,
+                                       count, topic.name));
+        }
+    }
+}
+
+task<wire::offset_delete::response> handle_offset_delete(coordinators& node, request_context& context,
                                                          const wire::offset_delete::request& request) {
-    const auto answer = co_await node.groups().decide(
-        request.group_id,
-        [&](group_table& table, group_step& step) { return delete_offsets(table, request, step); });
+    if (const outcome<> allowed =
+            context.sender().needs(acl_operation::remove, resource::group(request.group_id));
+        !allowed) {
+        co_return {.error_code = allowed.error().code};
+    }
+    const auto answer =
+        co_await node.groups().decide(request.group_id, [&](group_table& table, group_step& step) {
+            return delete_offsets(table, context.sender(), request, step);
+        });
+    if (answer) {
+        audit_deleted_offsets(context.sender(), request.group_id, *answer);
+    }
     co_return answer.value_or(wire::offset_delete::response{.error_code = code_of(answer)});
 }
 

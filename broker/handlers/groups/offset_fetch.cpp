@@ -3,6 +3,7 @@
 #include <set>
 
 #include "broker/handlers/coordinators.hpp"
+#include "broker/handlers/permitted_topic.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -16,12 +17,16 @@ wire::offset_fetch::response_partition no_offset(std::int32_t index, error_code 
 // Answers for one group.
 class offset_lookup {
 public:
-    offset_lookup(const committed_offsets& offsets, const cluster_image& cluster, bool require_stable)
-        : offsets_{offsets}, cluster_{cluster}, require_stable_{require_stable} {}
+    offset_lookup(const committed_offsets& offsets, const cluster_image& cluster, caller sender,
+                  bool require_stable)
+        : offsets_{offsets}, cluster_{cluster}, sender_{sender}, require_stable_{require_stable} {}
 
     fetched_topics all() {
         fetched_topics topics;
         for (const auto& [where, offset] : offsets_.in_force()) {
+            if (!sender_.may(acl_operation::describe, resource::topic(where.topic))) {
+                continue;
+            }
             if (topics.empty() || topics.back().name != where.topic) {
                 const topic_info* topic = cluster_.find_topic(where.topic);
                 topics.push_back({where.topic, topic == nullptr ? offset.topic_id : topic->id});
@@ -34,15 +39,14 @@ public:
     fetched_topics some(const std::vector<wire::offset_fetch::request_group_topic>& wanted, bool by_id) {
         fetched_topics topics;
         for (const auto& asked : wanted) {
-            const topic_info* topic =
-                by_id ? cluster_.find_topic(asked.topic_id) : cluster_.find_topic(asked.name);
+            const auto found = permitted_topic(cluster_, sender_, acl_operation::describe, asked, by_id);
+            const topic_info* topic = found.value_or(nullptr);
             auto& partitions =
                 topics.emplace_back(wire::offset_fetch::response_group_topic{asked.name, asked.topic_id})
                     .partitions;
             for (const std::int32_t index : asked.partition_indexes) {
                 if (topic == nullptr) {
-                    partitions.push_back(
-                        no_offset(index, by_id ? error_code::unknown_topic_id : error_code::none));
+                    partitions.push_back(no_offset(index, code_of(found)));
                 } else if (answered_.insert({topic->id, index}).second) {
                     partitions.push_back(one({topic->name, index}));
                 }
@@ -67,29 +71,31 @@ private:
 
     const committed_offsets& offsets_;
     const cluster_image& cluster_;
+    caller sender_;
     bool require_stable_;
     partition_set answered_;  // A repeat costs the client four bytes, and would cost us its metadata.
 };
 
-task<outcome<fetched_topics>> fetch_group_offsets(coordinators& node,
+task<outcome<fetched_topics>> fetch_group_offsets(coordinators& node, caller sender,
                                                   const wire::offset_fetch::request_group& asked,
                                                   bool require_stable, bool by_id) {
-    return node.groups().decide(
-        asked.group_id,
-        [&asked, require_stable, by_id](group_table& table, group_step& step) -> outcome<fetched_topics> {
+    CO_TRY(sender.needs(acl_operation::describe, resource::group(asked.group_id)));
+    co_return co_await node.groups().decide(
+        asked.group_id, [&](group_table& table, group_step& step) -> outcome<fetched_topics> {
             const group* known = table.find(asked.group_id);
             if (known != nullptr && known->consumer() != nullptr) {
                 TRY(known->consumer()->admit_fetch(
                     {.member_id = asked.member_id.value_or(""), .generation = asked.member_epoch}));
             }
             const committed_offsets none;
-            offset_lookup lookup{known == nullptr ? none : known->offsets, step.cluster, require_stable};
+            offset_lookup lookup{known == nullptr ? none : known->offsets, step.cluster, sender,
+                                 require_stable};
             return asked.topics ? lookup.some(*asked.topics, by_id) : lookup.all();
         });
 }
 
 // Before version 8 a request is for one group, with the same content in other fields.
-task<wire::offset_fetch::response> fetch_for_one_group(coordinators& node,
+task<wire::offset_fetch::response> fetch_for_one_group(coordinators& node, caller sender,
                                                        const wire::offset_fetch::request& request,
                                                        std::int16_t version) {
     wire::offset_fetch::request_group asked{.group_id = request.group_id};
@@ -100,7 +106,7 @@ task<wire::offset_fetch::response> fetch_for_one_group(coordinators& node,
         }
     }
     outcome<fetched_topics> fetched =
-        co_await fetch_group_offsets(node, asked, request.require_stable, false);
+        co_await fetch_group_offsets(node, sender, asked, request.require_stable, false);
     wire::offset_fetch::response response{.error_code = code_of(fetched)};
     if (fetched) {
         for (auto& topic : *fetched) {
@@ -122,14 +128,14 @@ task<wire::offset_fetch::response> fetch_for_one_group(coordinators& node,
 task<wire::offset_fetch::response> handle_offset_fetch(coordinators& node, request_context& context,
                                                        const wire::offset_fetch::request& request) {
     if (context.version() < 8) {
-        co_return co_await fetch_for_one_group(node, request, context.version());
+        co_return co_await fetch_for_one_group(node, context.sender(), request, context.version());
     }
     wire::offset_fetch::response response;
     std::set<std::string_view> answered;
     for (const auto& asked : request.groups) {
         if (answered.insert(asked.group_id).second) {
-            const auto fetched =
-                co_await fetch_group_offsets(node, asked, request.require_stable, context.version() >= 10);
+            const auto fetched = co_await fetch_group_offsets(
+                node, context.sender(), asked, request.require_stable, context.version() >= 10);
             response.groups.push_back({asked.group_id, fetched.value_or(fetched_topics{}), code_of(fetched)});
         }
     }

@@ -11,6 +11,11 @@ task<wire::sync_group::response> handle_sync_group(coordinators& node, request_c
     if (context.version() >= 5 && (!request.protocol_type || !request.protocol_name)) {
         co_return {.error_code = error_code::inconsistent_group_protocol};
     }
+    if (const outcome<> allowed =
+            context.sender().needs(acl_operation::read, resource::group(request.group_id));
+        !allowed) {
+        co_return {.error_code = allowed.error().code};
+    }
     outcome<held_reply> reply = co_await node.groups().hold(
         request.group_id, [&](group_table& table, reply_ticket ticket, group_step& step) -> outcome<> {
             TRY(check_group_id(request.group_id));

@@ -44,26 +44,32 @@ task<outcome<>> commit_in_transaction(coordinators& node, const wire::txn_offset
                                       std::int16_t version, const offset_map& offsets) {
     CO_TRY_ASSIGN(const std::shared_ptr<group_shard> home, co_await node.groups().shard_of(request.group_id));
     CO_TRY(co_await admit_offsets(node, *home, request, version));
-    const offset_caller caller{.member_id = request.member_id,
-                               .instance_id = request.group_instance_id,
-                               .generation = request.generation_id_or_member_epoch,
-                               .transactional = true,
-                               .knows_member_epochs = version >= 6};
+    const offset_caller committer{.member_id = request.member_id,
+                                  .instance_id = request.group_instance_id,
+                                  .generation = request.generation_id_or_member_epoch,
+                                  .transactional = true,
+                                  .knows_member_epochs = version >= 6};
     const outcome<> committed = home->apply(request.group_id, [&](group_table& table, group_step& step) {
         step.writer = {.id = request.producer_id,
                        .epoch = request.producer_epoch,
                        .base_sequence = 0,
                        .transactional = true};
-        return table.commit(request.group_id, caller, offsets, step);
+        return table.commit(request.group_id, committer, offsets, step);
     });
     CO_TRY(co_await home->writer().settle());
     co_return committed;
 }
 
+outcome<> may_commit_in_transaction(const caller& sender, const wire::txn_offset_commit::request& request) {
+    TRY(sender.needs(acl_operation::write, resource::transactional_id(request.transactional_id)));
+    return sender.needs(acl_operation::read, resource::group(request.group_id));
+}
+
 task<wire::txn_offset_commit::response> handle_txn_offset_commit(
     coordinators& node, request_context& context, const wire::txn_offset_commit::request& request) {
-    commit_batch<wire::txn_offset_commit::response> batch{request.topics, context.version() >= 6,
-                                                          node.context()};
+    commit_batch<wire::txn_offset_commit::response> batch{
+        request.topics, context.version() >= 6, node.context(), context.sender(),
+        may_commit_in_transaction(context.sender(), request)};
     error_code code = error_code::none;
     if (batch.concerns_group()) {
         code = code_of(co_await commit_in_transaction(node, request, context.version(), batch.offsets()));

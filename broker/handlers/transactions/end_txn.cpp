@@ -9,6 +9,11 @@ namespace {
 // As in Kafka, the answer comes once the decision is durable, and the markers follow.
 task<wire::end_txn::response> handle_end_txn(coordinators& node, request_context& context,
                                              const wire::end_txn::request& request) {
+    if (const outcome<> allowed = context.sender().needs(
+            acl_operation::write, resource::transactional_id(request.transactional_id));
+        !allowed) {
+        co_return {.error_code = allowed.error().code};
+    }
     const outcome<producer_identity> ended = co_await node.transactions().end(
         request.transactional_id,
         {.producer = {request.producer_id, request.producer_epoch},

@@ -19,7 +19,7 @@ bool is_transaction_state(std::string_view name) {
 }
 
 task<wire::list_transactions::response> handle_list_transactions(
-    coordinators& node, request_context& /*context*/, const wire::list_transactions::request& request) {
+    coordinators& node, request_context& context, const wire::list_transactions::request& request) {
     const RE2 pattern{request.transactional_id_pattern.value_or(""), RE2::Quiet};
     if (!pattern.ok()) {
         co_return {.error_code = error_code::invalid_regular_expression};
@@ -42,7 +42,8 @@ task<wire::list_transactions::response> handle_list_transactions(
                                 is_transaction_state);
     const outcome<> listed = co_await node.transactions().for_each([&](const std::string& id,
                                                                        const transaction& state) {
-        if (is_wanted(id, state)) {
+        if (is_wanted(id, state) &&
+            context.sender().may(acl_operation::describe, resource::transactional_id(id))) {
             response.transaction_states.push_back({id, state.producer.id, std::string{name_of(state.phase)}});
         }
     });

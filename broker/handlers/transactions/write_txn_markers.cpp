@@ -5,7 +5,7 @@
 namespace ferry::broker {
 namespace {
 
-task<error_code> write_requested_marker(coordinators& node,
+task<error_code> write_requested_marker(coordinators& node, caller sender,
                                         const wire::write_txn_markers::request_marker& asked,
                                         topic_partition where) {
     if (node.cluster().find_partition(where.topic, where.index) == nullptr) {
@@ -15,14 +15,25 @@ task<error_code> write_requested_marker(coordinators& node,
         co_return error_code::invalid_request;
     }
     const auto type = asked.transaction_result ? kafka::control_type::commit : kafka::control_type::abort;
-    co_return co_await node.send(std::move(where), {.producer_id = asked.producer_id,
-                                                    .producer_epoch = asked.producer_epoch,
-                                                    .outcome = {type, asked.coordinator_epoch}});
+    const error_code code = co_await node.send(where, {.producer_id = asked.producer_id,
+                                                       .producer_epoch = asked.producer_epoch,
+                                                       .outcome = {type, asked.coordinator_epoch}});
+    if (code == error_code::none) {
+        sender.changed(fmt::format("{} the transaction of producer {} in {}",
+                                   asked.transaction_result ? "committed" : "aborted", asked.producer_id,
+                                   where.text()));
+    }
+    co_return code;
 }
 
 // How `kafka-transactions abort` ends a transaction that hangs.
 task<wire::write_txn_markers::response> handle_write_txn_markers(
-    coordinators& node, request_context& /*context*/, const wire::write_txn_markers::request& request) {
+    coordinators& node, request_context& context, const wire::write_txn_markers::request& request) {
+    const caller sender = context.sender();
+    // The first is an operator's right, and the second a broker's.
+    const outcome<> allowed = sender.may(acl_operation::alter, resource::cluster())
+                                  ? outcome<>{}
+                                  : sender.needs(acl_operation::cluster_action, resource::cluster());
     wire::write_txn_markers::response response;
     for (const auto& marker : request.markers) {
         auto& topics =
@@ -32,7 +43,9 @@ task<wire::write_txn_markers::response> handle_write_txn_markers(
             auto& results =
                 topics.emplace_back(wire::write_txn_markers::response_topic{topic.name}).partitions;
             for (const std::int32_t index : topic.partition_indexes) {
-                const error_code code = co_await write_requested_marker(node, marker, {topic.name, index});
+                const error_code code =
+                    allowed ? co_await write_requested_marker(node, sender, marker, {topic.name, index})
+                            : code_of(allowed);
                 results.push_back({index, code});
             }
         }

@@ -1,6 +1,7 @@
 """One scenario's talk with one broker."""
 
 import inspect
+import socket
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -49,10 +50,13 @@ class Conversation:
     def versions(self, api: str) -> range:
         return self._versions[specification(f"{api}Request")["apiKey"]]
 
+    def dial(self) -> socket.socket:
+        return connect(self.port)
+
     def send(self, api: str, version: int | None = None, **fields: Any) -> Callable[[], Struct]:
         """Gives a function that waits for the reply. It is not recorded."""
         chosen = self.versions(api)[-1] if version is None else version
-        broker = connect(self.port)
+        broker = self.dial()
         broker.sendall(encode_request(api, chosen, fields))
 
         def reply() -> Struct:

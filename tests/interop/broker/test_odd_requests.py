@@ -25,6 +25,8 @@ def random_value(dice, field, kind, shared):
         return None
     if kind.startswith("[]"):
         return [random_value(dice, field, kind[2:], shared) for _ in range(dice.choice([0, 1, 1, 1, 2]))]
+    if kind == "float64":
+        return dice.choice([*SMALL, 0.5, 1e300, float("inf"), float("nan")])
     if bits := re.fullmatch(r"int(\d+)", kind):
         limit = 1 << int(bits[1]) - 1
         return dice.choice([-limit, limit - 1] if dice.random() < 0.05 else SMALL)

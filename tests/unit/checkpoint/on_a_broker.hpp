@@ -16,7 +16,7 @@ namespace ferry::test {
 class on_a_broker : public testing::Test {
 protected:
     void SetUp() override {
-        broker = run(broker::node::start(env, {.data = "/data", .listen = {"127.0.0.1", 0}})).value();
+        broker = run(broker::node::start(env, {.data = "/data", .listen = address{"127.0.0.1", 0}})).value();
         kafka.emplace(env, kafka::cluster_settings{.alias = "west", .bootstrap = {broker->advertised()}});
         const kafka::wire::create_topics::request request{.topics = {{"journal", 6, 1}}};
         ASSERT_THAT(run(kafka->ask_controller(request)), succeeds());

@@ -6,6 +6,7 @@ import pytest
 
 from harness.differential.conversation import Conversation, served_versions
 from harness.differential.requests import find_coordinators
+from harness.differential.secured import SecuredConversation
 from harness.differential.transcript import differences
 from harness.ferry_broker import FerryBroker
 from harness.paths import ROOT
@@ -21,12 +22,22 @@ def both(shared_clusters, apache_kafka, unique, show_log):
     arguments = ["--set", "offsets.topic.num.partitions=1"]  # As the tests' Kafka has it.
     ferry = shared_clusters.get("differential", lambda folder: FerryBroker(folder, arguments=arguments))
     show_log(ferry.nodes[0])
-    ours, theirs = served_versions(ferry.ports[0]), served_versions(apache_kafka.ports[0])
-    common = {
+    common = _common_versions(ferry, apache_kafka)
+    return _compared([Conversation(cluster.ports[0], common, unique) for cluster in (apache_kafka, ferry)])
+
+
+@pytest.fixture
+def both_secured(ferry_secured, apache_secured, unique):
+    common = _common_versions(ferry_secured, apache_secured)
+    return _compared([SecuredConversation(each, common, unique) for each in (apache_secured, ferry_secured)])
+
+
+def _common_versions(ferry, kafka):
+    ours, theirs = served_versions(ferry.ports[0]), served_versions(kafka.ports[0])
+    return {
         key: range(max(each.start, theirs[key].start), min(each.stop, theirs[key].stop))
         for key, each in ours.items()
     }
-    return _compared([Conversation(cluster.ports[0], common, unique) for cluster in (apache_kafka, ferry)])
 
 
 def _compared(conversations):

@@ -49,6 +49,18 @@ public:
     task<outcome<>> alter_configs(config_change /*change*/) override {
         co_return refuse(error_code::not_controller);
     }
+    task<outcome<std::vector<acl>>> create_acls(std::vector<acl> /*rules*/) override {
+        co_return refuse(error_code::not_controller);
+    }
+    task<outcome<std::vector<acl>>> delete_acls(std::vector<acl_filter> /*filters*/) override {
+        co_return refuse(error_code::not_controller);
+    }
+    task<outcome<>> alter_scram_user(scram_change /*change*/) override {
+        co_return refuse(error_code::not_controller);
+    }
+    task<outcome<>> alter_quotas(quota_change /*change*/) override {
+        co_return refuse(error_code::not_controller);
+    }
 
     [[nodiscard]] std::optional<std::int32_t> leader_epoch(const topic_partition& /*where*/) const override {
         return 0;

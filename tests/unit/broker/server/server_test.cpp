@@ -8,7 +8,7 @@
 #include "kafka/wire/api_versions.hpp"
 #include "kafka/wire/heartbeat.hpp"
 #include "kafka/wire/sync_group.hpp"
-#include "tests/support/simulated_loop.hpp"
+#include "tests/support/simulated_environment.hpp"
 #include "tests/unit/broker/server/scripted_network.hpp"
 
 namespace ferry::broker {
@@ -102,14 +102,18 @@ protected:
 
     std::string metrics_page() const { return prometheus::TextSerializer{}.Serialize(metrics.Collect()); }
 
-    test::simulated_loop loop;
+    test::simulated_environment world;
+    test::simulated_loop& loop = world.loop;
     puppet state{loop};
     handler_registry handlers;
     prometheus::Registry metrics;
     std::list<scripted_client> clients;
     test::scripted_listener* entrance;
+    cluster_image cluster;
+    node_security security{world.env, cluster, {cluster, 0, {}}, {}, false};
     server serving{loop,
                    handlers,
+                   security,
                    {.request_bytes_max = 200 * kib, .connections_max = 3, .buffered_bytes_max = 100 * kib},
                    metrics};
 };

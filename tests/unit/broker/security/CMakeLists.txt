@@ -1,0 +1,1 @@
+ferry_test(broker_security_test ferry_broker_security)
