@@ -4,10 +4,12 @@ import json
 from collections import Counter
 from functools import partial
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from harness.api import ReflectedApi
 from harness.load import Load
+from harness.proxy import hang_up
 from harness.waiting import wait_for
 
 
@@ -30,8 +32,12 @@ def wait_for_progress(ferry):
     def positions():
         return {each["partition"]: each["position"] or 0 for each in ferry.status()["partitions"]}
 
+    def has_moved():
+        now = positions()
+        return all(now.get(number, 0) > position for number, position in before.items())
+
     before = wait_for(positions, "the partitions")
-    wait_for(lambda: all(positions().get(number, 0) > before[number] for number in before), "progress")
+    wait_for(has_moved, "progress")
 
 
 def series_of(instances):
@@ -83,7 +89,10 @@ def test_three_instances_are_killed_frozen_added_and_restarted_under_load(mirror
         crew.append(mirror.start())
         settle(*crew)
         for each in crew:
-            each.kill() if each is first else each.stop()
+            if each is first:
+                each.kill()  # It is back before its session ends.
+            else:
+                assert each.stop() == 0
             each.start_and_listen()
             settle(*crew)
 
@@ -222,6 +231,48 @@ def test_a_raise_that_is_cut_short_is_finished_by_the_next_start(mirror):
 
     mirror.assert_goes_on()
     assert {each["lane"] for each in ferry.wait_for_state("running")["partitions"]} == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("delivery", ["exactly-once", "at-least-once"])
+def test_a_flow_keeps_its_lanes_until_the_journal_can_grow(mirror, delivery):
+    mirror.flow["delivery"] = delivery
+    target = mirror.proxy("west")
+    target.before["CreatePartitions"] = hang_up
+    mirror.create(4, records=8)
+    ferry = mirror.start()
+    mirror.assert_copied()
+
+    reconfigure(ferry, mirror, lanes=4)
+
+    wait_for(lambda: target.seen("CreatePartitions"), "the reload")
+    ferry.wait_until_it_says("keeps its 2 lanes")
+    mirror.assert_goes_on()
+    del target.before["CreatePartitions"]
+    wait_for_shares([ferry], 4)
+    mirror.assert_goes_on()
+
+
+def test_a_partition_is_not_released_while_its_lane_has_a_transaction_open_in_it(mirror):
+    def as_if_markers_were_lost(reply):
+        for partition in (each for topic in reply.topics for each in topic.partitions):
+            for producer in partition.active_producers:
+                producer.current_txn_start_offset = 0
+
+    target = mirror.proxy("west")
+    mirror.create(2, records=8)
+    ferry = mirror.start(lanes=1)
+    mirror.assert_copied()
+    assert ferry.stop() == 0
+    target.edit("DescribeProducers", as_if_markers_were_lost)
+    reconfigure(ferry, mirror, lanes=2)
+
+    ferry.start_and_listen()
+
+    ferry.wait_until_it_says("left open in", mirror.copy)
+    assert "has released" not in ferry.log_text()
+    del target.after["DescribeProducers"]
+    wait_for_shares([ferry], 2)
+    mirror.assert_goes_on()
 
 
 def test_fewer_lanes_strand_no_partition(mirror):
