@@ -1,7 +1,9 @@
 """librdkafka with each mechanism, also while certificates, keys and tokens change under it."""
 
+import re
 import ssl
 import time
+from pathlib import Path
 
 import pytest
 from confluent_kafka import KafkaError, KafkaException
@@ -185,3 +187,17 @@ def test_no_secret_is_logged_or_described(start_secured):
     assert SUPERUSER.encode() in stored
     for secret in PASSWORD, "a-wrong-guess", *token.split(".")[1:]:
         assert secret.encode() not in told + stored
+
+
+def test_without_tls_records_still_go_from_the_file_to_the_socket(start_secured):
+    cluster = start_secured()
+    cluster.client.produce("orders", numbered(300, size=10_000))
+
+    def spliced_by(listener):
+        """Linux counts sendfile among a process's writes, but not send."""
+        counters = Path(f"/proc/{cluster.nodes[0].pid}/io")
+        before = int(re.search(r"wchar: (\d+)", counters.read_text())[1])
+        assert len(client_of(cluster, listener, by_password(SUPERUSER)).read("orders")) == 300
+        return int(re.search(r"wchar: (\d+)", counters.read_text())[1]) - before
+
+    assert spliced_by("SASL") > 2_900_000 > spliced_by("SASL_TLS")
