@@ -1,5 +1,6 @@
 #include "checkpoint/control_log.hpp"
 
+#include "checkpoint/acl_codec.hpp"
 #include "checkpoint/failover/event_codec.hpp"
 #include "checkpoint/record_codec.hpp"
 
@@ -38,6 +39,7 @@ struct decision_writer {
         }
     }
 
+    void operator()(const acl_note& note) const { store(note, *out.mutable_acls()); }
     void operator()(const producer_note& note) const { out.set_producer_id(note.id); }
 
     void operator()(const reseed_order& order) const {
@@ -86,6 +88,7 @@ result<decision> load_decision(const stored_record& record) {
         case stored::Decision::kPause: return pause_order{unless_empty(in.pause().topic())};
         case stored::Decision::kResume:
             return resume_order{unless_empty(in.resume().topic()), in.resume().source_cluster_id()};
+        case stored::Decision::kAcls: return load(in.acls());
         case stored::Decision::kCopies: return load_copies(in.copies());
         case stored::Decision::kProducerId: return producer_note{in.producer_id()};
         case stored::Decision::kReseed:

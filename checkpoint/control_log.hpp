@@ -17,7 +17,7 @@ constexpr std::int32_t journal_partition_of(std::int32_t lane) {
 }
 
 // Reads and writes a flow's control log. Any instance may append to it, and the log's order decides. It
-// grows only with new topics, new producer ids and operators' orders, so it is never trimmed.
+// grows only with new topics, new producer ids, changed ACLs and operators' orders, so it is never trimmed.
 class control_log {
 public:
     control_log(kafka::cluster& target, std::string journal_topic)

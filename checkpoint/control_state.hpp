@@ -7,6 +7,7 @@
 #include <string>
 #include <variant>
 
+#include "checkpoint/acl_ledger.hpp"
 #include "checkpoint/failover/failover_state.hpp"
 #include "checkpoint/lane_layout.hpp"
 #include "kafka/wire/uuid.hpp"
@@ -66,7 +67,7 @@ struct retire_order {
 };
 
 using decision = std::variant<failover_event, first_topics, flow_layout, lanes_raised, pause_order,
-                              resume_order, copies_note, producer_note, reseed_order, retire_order>;
+                              resume_order, copies_note, producer_note, reseed_order, retire_order, acl_note>;
 
 class control_state {
 public:
@@ -96,6 +97,8 @@ public:
     // All that the flow's lanes have ever written with.
     [[nodiscard]] const std::set<std::int64_t>& producer_ids() const { return producer_ids_; }
 
+    [[nodiscard]] const acl_ledger& acls() const { return acls_; }
+
     [[nodiscard]] bool is_derived() const { return is_derived_; }
     [[nodiscard]] const failover_state& failover() const { return failover_; }
 
@@ -106,6 +109,7 @@ private:
     void take(const lanes_raised& raise);
     void take(const pause_order& order);
     void take(const resume_order& order);
+    void take(const acl_note& note) { acls_.apply(note); }
     void take(const copies_note& note);
     void take(const producer_note& note) { producer_ids_.insert(note.id); }
     void take(const reseed_order& order) { reseeded_[order.topic] = order.target_topic_id; }
@@ -122,6 +126,7 @@ private:
     std::int64_t flow_resumed_at_ = -1;
     std::map<std::string, std::int64_t> topic_resumed_at_;
     std::map<std::string, copy_origin> copies_;
+    acl_ledger acls_;
     std::set<std::int64_t> producer_ids_;
     std::map<std::string, kafka::uuid> reseeded_;
     bool flow_retired_ = false;

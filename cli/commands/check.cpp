@@ -6,6 +6,7 @@
 #include "base/system/system_environment.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/settings_options.hpp"
+#include "replicator/check/acl_commands.hpp"
 #include "replicator/config/effective_settings.hpp"
 
 namespace ferry::cli {
@@ -14,6 +15,7 @@ namespace {
 struct check_options {
     settings_options settings;
     bool offline = false;
+    bool acls = false;
 };
 
 replicator::check_report ask_clusters(const replicator::replicator_settings& settings) {
@@ -23,6 +25,12 @@ replicator::check_report ask_clusters(const replicator::replicator_settings& set
 
 result<exit_status> run_check(const check_options& options) {
     TRY_ASSIGN(const replicator::replicator_settings settings, options.settings.load());
+    if (options.acls) {
+        using enum replicator::acl_purpose;
+        TRY_ASSIGN(const std::string script, acl_commands(settings, mirroring));
+        print(script);
+        return exit_status::done;
+    }
     print("# The settings in effect\n" + replicator::effective_settings(settings) + "\n");
     const replicator::check_report report =
         options.offline ? replicator::check_offline(settings) : ask_clusters(settings);
@@ -36,6 +44,8 @@ action define_check(CLI::App& options) {
     const auto chosen = std::make_shared<check_options>();
     chosen->settings.add_to(options);
     options.add_flag("--offline", chosen->offline, "Check the file alone, and connect to nothing");
+    options.add_flag("--acls", chosen->acls,
+                     "Only print the kafka-acls commands that grant what ferry needs");
     return [chosen] { return run_check(*chosen); };
 }
 

@@ -6,6 +6,7 @@
 #include "checkpoint/control_log.hpp"
 #include "replicator/check/durability.hpp"
 #include "replicator/check/probes.hpp"
+#include "replicator/check/rights_check.hpp"
 #include "replicator/config/names.hpp"
 #include "replicator/selection/topic_selector.hpp"
 #include "replicator/topics/config_policy.hpp"
@@ -81,6 +82,8 @@ task<check_section> flow_checker::run() {
     }
     if (source_ != nullptr && target_ != nullptr) {
         check_identity();
+        std::ranges::move(co_await check_sync_rights(flow_, *source_, *target_),
+                          std::back_inserter(section_.findings));
     } else {
         section_.add(verdict::warning, "not fully checked, since a cluster does not answer");
     }
@@ -243,6 +246,9 @@ void flow_checker::check_existing_copy(const std::string& topic, const result<to
                  : fmt::format("exists on {} before the flow's first start, and must be empty", alias));
     if (!rights.has(topic_right::write)) {
         note_lack(verdict::problem, copy, alias, "Write", "nothing can be written");
+    }
+    if (!rights.has(topic_right::read) && flow_.sync_groups) {
+        note_lack(verdict::warning, copy, alias, "Read", "no group's offsets are committed in it");
     }
     if (!rights.has(topic_right::alter)) {
         const bool too_few = partition_count(target_->view(), copy) < partition_count(source_->view(), topic);

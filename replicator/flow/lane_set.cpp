@@ -2,6 +2,7 @@
 
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
+#include "replicator/acls/acl_sync.hpp"
 #include "replicator/flow/hosted.hpp"
 #include "replicator/groups/group_sync.hpp"
 #include "replicator/lane/lane.hpp"
@@ -41,6 +42,7 @@ void lane_set::start_missing(const lane_numbers& wanted) {
     }
     if (wanted.contains(0) && !groups_) {
         groups_ = std::make_shared<hosted<group_sync>>(env_, "groups", flow_, plan_);
+        acls_ = flow_.sync_acls ? std::make_shared<hosted<acl_sync>>(env_, "acls", flow_) : nullptr;
     }
 }
 
@@ -48,6 +50,7 @@ task<> lane_set::stop_all_but(lane_numbers kept, instant deadline) {
     if (!kept.contains(0)) {
         // Each of its steps is safe to abandon, and its successor repeats what is missing.
         groups_.reset();
+        acls_.reset();
     }
     const auto before = lanes_;
     std::vector<task<>> stops;
@@ -86,11 +89,16 @@ task<std::vector<lane_report>> lane_set::reports() {
 }
 
 task<group_report> lane_set::groups() {
-    const auto asked = groups_;
-    if (!asked) {
-        co_return {};
+    group_report report;
+    if (const auto asked = groups_) {
+        report = co_await asked->report();
     }
-    co_return co_await asked->report();
+    if (const auto asked = acls_) {
+        if (std::optional<std::string> problem = co_await asked->report()) {
+            report.notices.push_back(*std::move(problem));
+        }
+    }
+    co_return report;
 }
 
 }  // namespace ferry::replicator

@@ -13,6 +13,7 @@
 
 namespace ferry::replicator {
 
+class acl_sync;
 class group_sync;
 class lane;
 template <class Resident>
@@ -20,7 +21,7 @@ class hosted;
 
 using lane_numbers = std::set<std::int32_t>;
 
-// The lanes of one flow that this instance runs. Group sync goes with lane 0.
+// The lanes of one flow that this instance runs. Group sync and ACL sync go with lane 0.
 class lane_set {
 public:
     lane_set(environment& env, const flow_settings& flow) : env_{env}, flow_{flow} {}
@@ -37,6 +38,7 @@ public:
     [[nodiscard]] std::int32_t count() const { return control().lanes(); }
     [[nodiscard]] lane_numbers held() const;
     task<std::vector<lane_report>> reports();
+    // With ACL sync's trouble among its notices.
     task<group_report> groups();
 
 private:
@@ -48,6 +50,7 @@ private:
     std::shared_ptr<const lane_plan> plan_;
     std::map<std::int32_t, std::shared_ptr<hosted<lane>>> lanes_;
     std::shared_ptr<hosted<group_sync>> groups_;
+    std::shared_ptr<hosted<acl_sync>> acls_;
     std::int32_t started_under_ = 0;  // The count that the running lanes began with.
 };
 

@@ -109,6 +109,29 @@ TEST_F(connection_test, silence_fails_every_waiting_request) {
     EXPECT_FALSE(link.is_open());
 }
 
+TEST_F(connection_test, held_requests_follow_the_one_that_passes_them) {
+    const auto earlier = ask();
+    link.hold_requests();
+    const auto held = ask();
+    const auto passing = *link.submit(wire::metadata::request{}, {.passes_hold = true});
+    peer.say(answer(earlier) + answer(passing));
+    ASSERT_THAT(reply_to(passing), succeeds());
+    const std::size_t heard = peer.bytes_heard;
+
+    link.release_requests();
+    loop.run_for(1ms);
+    EXPECT_GT(peer.bytes_heard, heard);
+    peer.say(answer(held));
+    EXPECT_THAT(reply_to(held), succeeds());
+}
+
+TEST_F(connection_test, a_close_fails_held_requests_too) {
+    link.hold_requests();
+    const auto held = ask();
+    link.close({error_kind::denied, "the token expired"});
+    EXPECT_THAT(reply_to(held), fails_with(error_kind::denied, "the token expired"));
+}
+
 TEST_F(connection_test, a_slow_reply_is_not_cut_off_while_it_keeps_coming) {
     const auto sent = ask();
     for (const char byte : answer(sent)) {

@@ -1,0 +1,1 @@
+ferry_test(acls_test ferry_replicator)
