@@ -94,7 +94,7 @@ void add_target_rights(const flow_settings& flow, std::vector<needed_right>& rig
     if (flow.follow_deleted_records || flow.follow_deleted_topics) {
         need(acl_resource::topic, copies_of(flow), {remove}, "follow deletions");
     }
-    need(acl_resource::topic, {{flow.journal_topic}}, {read, write, create, remove, describe_configs},
+    need(acl_resource::topic, {{flow.journal_topic}}, {read, write, create, remove, alter, describe_configs},
          "keep the journal");
     need(acl_resource::group, {{group_id_of(flow)}}, {read}, "share out the lanes");
     if (flow.delivery == delivery_mode::exactly_once) {

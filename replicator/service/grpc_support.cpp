@@ -37,7 +37,14 @@ void prepare_grpc() {
     // Debian builds Abseil with lock-order checks, which abort even a release build.
     absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
     // Every failure that matters also comes back as a value, and is reported in our own words.
-    gpr_set_log_function([](gpr_log_func_args* line) { log::debug("grpc: {}", line->message); });
+    gpr_set_log_function([](gpr_log_func_args* line) {
+        // Except the last words before an abort.
+        if (std::string_view{line->message}.starts_with("assertion failed")) {
+            log::error("grpc: {}:{}: {}", line->file, line->line, line->message);
+        } else {
+            log::debug("grpc: {}", line->message);
+        }
+    });
     google::protobuf::SetLogHandler([](google::protobuf::LogLevel, const char*, int,
                                        const std::string& line) { log::debug("protobuf: {}", line); });
 }

@@ -3,6 +3,7 @@
 import base64
 import http.client
 import json
+import re
 import ssl
 
 import grpc
@@ -12,6 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 from harness.certificates import Authority
+from harness.paths import ROOT
 from harness.ports import HOST, address
 from harness.waiting import DEADLINE_SECONDS, wait_for
 
@@ -218,3 +220,44 @@ def test_an_open_control_listener_is_refused_beyond_loopback(stranded, authority
     reconfigure(stranded, control={})
     assert stranded.check("--offline", "--control-listen", "[::]:7090").returncode == 2
     assert stranded.check("--offline", "--control-listen", "[::]:7090", "--control-insecure").returncode == 0
+
+
+def test_a_key_store_and_tokens_are_enough_without_a_client_ca(stranded, ferry, authority):
+    tls = {"keystore": authority.issue("server").pkcs12("open-sesame"), "keystore_password": "open-sesame"}
+    access = {"tls": tls, "callers": [{"name": "dashboards", "role": "read", "token": READER}]}
+    reconfigure(stranded, control=access, http=access)
+    stranded.start_and_listen()
+    options = ["--server", address(stranded.control_port), "--tls-ca", authority.certificate]
+
+    wait_for(
+        lambda: "east-to-west" in ferry("status", *options, environment={"FERRY_TOKEN": READER}).stdout,
+        "status",
+    )
+    assert page(stranded, authority, "/metrics", f"Bearer {READER}")[0] == 200
+
+
+def test_a_listener_whose_certificate_does_not_load_stops_the_start(stranded, authority):
+    tls = {"certificate": authority.issue("one").certificate, "key": authority.issue("other").key}
+    for listener, other in ("control", "http"), ("http", "control"):
+        reconfigure(stranded, **{listener: {"tls": tls}, other: {}})
+        stranded.start()
+
+        assert stranded.wait() == 2
+        assert (
+            f"{listener}.tls: the key" in stranded.log_text()
+            and f"{listener}.tls" in stranded.check("--offline").stdout
+        )
+
+
+def test_the_manuals_example_is_valid(ferry, authority, tmp_path):
+    example = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/security.md").read_text(), re.S)[0]
+    folder = authority.issue("ferry").key.parent
+    (folder / "ca.pem").write_bytes(authority.certificate.read_bytes())
+    for name, content in ("ferry.yaml", example), ("east.password", OPERATOR), ("read.token", READER):
+        (folder / name).write_text(content)
+
+    for options in ["--offline"], ["--acls"]:
+        report = ferry("check", "--config", folder / "ferry.yaml", *options)
+        assert report.returncode == 0 and OPERATOR not in report.stdout and READER not in report.stdout, (
+            report.stderr
+        )
