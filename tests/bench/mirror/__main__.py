@@ -7,13 +7,14 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from bench.mirror import contenders, report
 from bench.mirror.measuring import Figures, measure
 from bench.mirror.workloads import WORKLOADS, Workload, fill
 from harness.apache.cluster import ApacheKafka
-from harness.cluster import Cluster
+from harness.certificates import Authority
 from harness.process import Process
 
 # A deleted copy soon leaves the page cache, and does not slow the next run down. With 0, Kafka spins.
@@ -35,9 +36,14 @@ def note(text: str) -> None:
 
 
 def run_once(
-    make: Callable[[contenders.Job], Process], workload: Workload, source: Cluster, target: Cluster
+    make: Callable[[contenders.Job], Process],
+    workload: Workload,
+    source: ApacheKafka,
+    target: ApacheKafka,
+    ca: Path,
 ) -> Figures:
-    job = contenders.Job(source, target, workload.topic, f"east-{secrets.token_hex(3)}", target.folder)
+    alias = f"east-{secrets.token_hex(3)}"
+    job = contenders.Job(source, target, workload.topic, alias, target.folder, ca if workload.tls else None)
     figures = measure(make(job), job, workload)
     target.client.delete_topic(job.copy)
     note(
@@ -55,8 +61,11 @@ def main() -> int:
     stored_bytes: dict[str, float] = {}
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ferry-bench-")))
-        source = ApacheKafka((options.data or scratch).resolve() / "east", production=True)
-        target = ApacheKafka(scratch / "west", production=True, settings=BROKER_SETTINGS)
+        authority = Authority(scratch / "certificates")
+        identity = {"ssl.keystore.type": "PEM", "ssl.keystore.location": authority.issue("broker").key_store}
+        kafka = partial(ApacheKafka, production=True, listeners={"TLS": "SSL"})
+        source = kafka((options.data or scratch).resolve() / "east", settings=identity)
+        target = kafka(scratch / "west", settings={**identity, **BROKER_SETTINGS})
         stack.callback(target.kill)
         target.launch()
         stack.enter_context(source)
@@ -68,10 +77,18 @@ def main() -> int:
             note(f"{name}: {workload.records:,} records of {stored_bytes[name]:.0f} stored bytes")
             if not options.ferry_only:
                 note(" MirrorMaker 2")
-                theirs[name] = [run_once(contenders.mirror_maker, workload, source, target)]
+                theirs[name] = [
+                    run_once(contenders.mirror_maker, workload, source, target, authority.certificate)
+                ]
             note(" ferry")
             ours[name] = [
-                run_once(lambda job: contenders.ferry(job, options.flow), workload, source, target)
+                run_once(
+                    lambda job: contenders.ferry(job, options.flow),
+                    workload,
+                    source,
+                    target,
+                    authority.certificate,
+                )
                 for _ in range(options.rounds)
             ]
         if options.data:

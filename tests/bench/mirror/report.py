@@ -50,12 +50,17 @@ def rows(ours: Rounds, theirs: Rounds, stored_bytes: Mapping[str, float]) -> Ite
         other = statistics.median(map(pick, theirs[workload])) if theirs else None
         return statistics.median(map(pick, ours[workload])), other
 
+    def bulk(workload: str, label: str, *, by_cpu: float, by_clock: float | None = None) -> Iterator[Row]:
+        megabytes = stored_bytes[workload] / 1e6
+        per_cpu_second = medians(workload, lambda run: run.records_per_cpu_second * megabytes)
+        per_second = medians(workload, lambda run: run.records_per_second * megabytes)
+        yield Row(f"{label}: stored MB per CPU-second", *per_cpu_second, times_at_least=by_cpu)
+        yield Row(f"{label}: stored MB per second", *per_second, times_at_least=by_clock)
+
     if "large" in ours:
-        megabytes = stored_bytes["large"] / 1e6
-        by_cpu = medians("large", lambda run: run.records_per_cpu_second * megabytes)
-        by_clock = medians("large", lambda run: run.records_per_second * megabytes)
-        yield Row("Large batches: stored MB per CPU-second", *by_cpu, times_at_least=30)
-        yield Row("Large batches: stored MB per second", *by_clock, times_at_least=2)
+        yield from bulk("large", "Large batches", by_cpu=30, by_clock=2)
+    if "tls" in ours:
+        yield from bulk("tls", "Large batches with TLS", by_cpu=15)
     if "small" in ours:
         by_cpu = medians("small", lambda run: run.records_per_cpu_second)
         yield Row("Small batches: records per CPU-second", *by_cpu, times_at_least=10)

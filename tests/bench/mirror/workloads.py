@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.cluster import Cluster
 from harness.frames import MESSAGES, connect, encode_request, read_reply, stored_batches
@@ -22,6 +22,7 @@ class Workload:
     batch_records: int
     distinct_batches: int  # In each partition. They then repeat, further apart than lz4 looks back.
     repeats: int
+    tls: bool = False  # On both sides of the mirror.
 
     @property
     def records(self) -> int:
@@ -32,6 +33,7 @@ WORKLOADS = {
     "large": Workload("large", record_bytes=1000, batch_records=128, distinct_batches=16, repeats=128),
     "small": Workload("small", record_bytes=140, batch_records=10, distinct_batches=256, repeats=200),
 }
+WORKLOADS["tls"] = replace(WORKLOADS["large"], tls=True)
 
 
 def fill(source: Cluster, workload: Workload) -> float:
