@@ -62,7 +62,8 @@ task<result<sasl_session>> exchange_messages(event_loop& loop, connection& link,
 
 task<result<>> keep_authenticated(event_loop& loop, connection& link, std::shared_ptr<login> account,
                                   address broker, sasl_session current) {
-    instant next_try = current.began + current.lifetime * 3 / 4;
+    // Early, since the broker may take a while to reach the requests that are ahead in the pipeline.
+    instant next_try = current.began + current.lifetime / 2;
     while (current.lifetime > duration::zero()) {
         co_await loop.sleep_until(std::max(next_try, loop.now() + renewal_pause_min));
         if (!link.is_open()) {
@@ -78,7 +79,7 @@ task<result<>> keep_authenticated(event_loop& loop, connection& link, std::share
         link.hold_requests();
         CO_TRY_ASSIGN(current, co_await exchange_messages(loop, link, *account, *std::move(exchange)));
         link.release_requests();
-        next_try = current.began + current.lifetime * 3 / 4;
+        next_try = current.began + current.lifetime / 2;
     }
     co_return {};
 }

@@ -64,7 +64,12 @@ def test_each_wrong_setting_is_named(outward, apache_secured, tmp_path):
         problem = ferry.wait_for_status(lambda flow: flow["source"].get("problem"), "a problem")
         assert hint.lower() in problem.lower()
         assert ferry.get("/readyz")[0] == 503
-        assert "wrong-secret" not in ferry.log_text() + problem
+        shown = [
+            ferry.log_text(),
+            str(ferry.status()),
+            *(ferry.get(path)[1] for path in ("/", "/metrics", "/readyz")),
+        ]
+        assert not any(secret in text for secret in ("wrong-secret", PASSWORD) for text in shown)
         ferry.kill()
 
 
