@@ -186,4 +186,15 @@ result<decoded_entry> decode_entry(std::string_view bytes, const lane_state* bef
     return decoded;
 }
 
+std::string encode_incident(const incident& event) {
+    stored::Incident out;
+    store(event, out);
+    return out.SerializeAsString();
+}
+
+std::optional<incident> decode_incident(const std::string& bytes) {
+    stored::Incident in;
+    return in.ParseFromString(bytes) ? std::optional{load(in)} : std::nullopt;
+}
+
 }  // namespace ferry::checkpoint

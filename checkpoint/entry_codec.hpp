@@ -21,4 +21,8 @@ struct decoded_entry {
 // Without `before`, the entry must hold a snapshot. What it gives is safe to apply, whatever the bytes were.
 result<decoded_entry> decode_entry(std::string_view bytes, const lane_state* before);
 
+// One Incident message, for an instance to show to others.
+std::string encode_incident(const incident& event);
+std::optional<incident> decode_incident(const std::string& bytes);
+
 }  // namespace ferry::checkpoint

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "checkpoint/entry_codec.hpp"
 #include "replicator/flow/bulletin.pb.h"
 
 namespace ferry::replicator {
@@ -79,22 +80,6 @@ partition_status take(const posted::Partition& in, const posted::Partition& name
     return out;
 }
 
-void put(const incident& in, posted::Incident& out) {
-    out.set_cause(std::to_underlying(in.why));
-    out.set_topic(in.topic);
-    out.set_partition(in.partition);
-    out.set_noticed(to_millis(in.noticed));
-    out.set_first_offset(in.first_offset);
-    out.set_end_offset(in.end_offset);
-    out.set_lost_records(in.lost_records);
-    out.set_explanation(in.explanation);
-}
-
-incident take(const posted::Incident& in) {
-    return {posted_cause(in.cause()), in.topic(),      in.partition(),    wall_time_from_millis(in.noticed()),
-            in.first_offset(),        in.end_offset(), in.lost_records(), in.explanation()};
-}
-
 void put(const group_status& in, posted::Group& out) {
     out.set_name(in.name);
     out.set_state(std::to_underlying(in.state));
@@ -136,7 +121,7 @@ void put(const lane_report& in, posted::Lane& out) {
         put(partition, entry);
     }
     for (const incident& event : in.incidents) {
-        put(event, *out.add_incidents());
+        out.add_incidents(checkpoint::encode_incident(event));
     }
     out.mutable_notices()->Add(in.notices.begin(), in.notices.end());
 }
@@ -152,8 +137,10 @@ lane_report take(const posted::Lane& in) {
         named = partition.topic().empty() ? named : &partition;
         out.partitions.push_back(take(partition, *named, in.index()));
     }
-    for (const posted::Incident& event : in.incidents()) {
-        out.incidents.push_back(take(event));
+    for (const std::string& bytes : in.incidents()) {
+        if (std::optional<incident> event = checkpoint::decode_incident(bytes)) {
+            out.incidents.push_back(*std::move(event));
+        }
     }
     return out;
 }
