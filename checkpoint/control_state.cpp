@@ -1,5 +1,7 @@
 #include "checkpoint/control_state.hpp"
 
+#include <algorithm>
+
 namespace ferry::checkpoint {
 
 void control_state::apply(std::int64_t offset, const decision& next) {
@@ -25,6 +27,28 @@ bool control_state::resumed_since(const std::string& topic, std::int64_t offset)
 bool control_state::reseeded(const std::string& topic, const kafka::uuid& old_target_topic_id) const {
     const auto found = reseeded_.find(topic);
     return found != reseeded_.end() && found->second == old_target_topic_id;
+}
+
+std::optional<std::string_view> control_state::held_back(const std::string& topic) const {
+    const topic_standing& stands = failover_.standing(topic);
+    if (failover_.is_stopped(topic)) {
+        return stands.promoted_by != 0 ? "it is failed over" : "it is being failed over";
+    }
+    if (stands.is_held) {
+        return "its copy is fenced for a failover in the other direction";
+    }
+    if (is_derived_ && !stands.is_handed) {
+        return "no failover has handed it to this flow";
+    }
+    return std::nullopt;
+}
+
+bool control_state::is_failed_over() const {
+    const auto is_over = [this](const auto& copy) {
+        const std::string& topic = copy.second.source_topic;
+        return failover_.is_failed_over(topic) || retired_topics_.contains(topic);
+    };
+    return failover_.has_promotions() && std::ranges::all_of(copies_, is_over);
 }
 
 const copy_origin* control_state::origin_of(const std::string& target_topic) const {

@@ -101,6 +101,10 @@ public:
 
     [[nodiscard]] bool is_derived() const { return is_derived_; }
     [[nodiscard]] const failover_state& failover() const { return failover_; }
+    // Why a failover keeps the flow from copying this source topic now, if one does.
+    [[nodiscard]] std::optional<std::string_view> held_back(const std::string& topic) const;
+    // Whether that is so for every topic, since each has been promoted.
+    [[nodiscard]] bool is_failed_over() const;
 
 private:
     void take(const failover_event& event) { failover_.apply(end_, event); }

@@ -1,5 +1,6 @@
-set(definitions ferry/v1/replicator.proto grpc/health/v1/health.proto)
-set(generated ferry/v1/replicator.pb.cc ferry/v1/replicator.grpc.pb.cc grpc/health/v1/health.pb.cc)
+set(definitions ferry/v1/replicator.proto ferry/v1/failover.proto grpc/health/v1/health.proto)
+set(generated ferry/v1/replicator.pb.cc ferry/v1/replicator.grpc.pb.cc
+              ferry/v1/failover.pb.cc ferry/v1/failover.grpc.pb.cc grpc/health/v1/health.pb.cc)
 list(TRANSFORM generated PREPEND ${FERRY_GENERATED_DIR}/)
 
 add_custom_command(

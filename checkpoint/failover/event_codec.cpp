@@ -55,6 +55,7 @@ void put(const partition_row& row, stored::PartitionRow& out) {
     out.set_source_end(row.source_end);
     out.set_target_end(row.target_end);
     out.set_local_end(row.local_end);
+    out.set_stranded_from(row.stranded_from);
     out.set_stranded(row.stranded);
     if (row.caught_up) {
         out.set_caught_up(to_millis(*row.caught_up));
@@ -73,6 +74,7 @@ partition_row get(const stored::PartitionRow& in) {
         .source_end = in.source_end(),
         .target_end = in.target_end(),
         .local_end = in.local_end(),
+        .stranded_from = in.stranded_from(),
         .stranded = in.stranded(),
         .caught_up = time_if(in.has_caught_up(), in.caught_up()),
         .expires = time_if(in.has_expires(), in.expires()),
@@ -180,6 +182,7 @@ void put(const operation_request& request, stored::FailoverEvent& event) {
     out.set_keeps_groups(request.keeps_groups);
     out.set_choice(std::to_underlying(request.choice));
     put_all(request.findings, out.mutable_findings());
+    put_all(request.partitions, out.mutable_partitions());
 }
 
 operation_request get(const stored::OperationRequest& in) {
@@ -200,6 +203,7 @@ operation_request get(const stored::OperationRequest& in) {
         .keeps_groups = in.keeps_groups(),
         .choice = as<rescue_choice>(in.choice()),
         .findings = get_all(in.findings()),
+        .partitions = get_all(in.partitions()),
     };
     for (const std::uint32_t step : in.plan()) {
         request.plan.push_back(as<step_kind>(step));

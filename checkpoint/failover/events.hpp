@@ -67,7 +67,8 @@ struct stranded_note {
     std::vector<partition_row> partitions;  // and their partitions that have stranded records.
 };
 
-// Moves the positions of failed-over partitions to their rows' source_end, and copies nothing.
+// Moves the positions of failed-over partitions to their rows' source_end, and copies nothing. A row
+// applies only to a partition that is still at the row's position.
 struct pass_over_order {
     std::vector<partition_row> partitions;
 };

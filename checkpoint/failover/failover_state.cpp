@@ -76,6 +76,10 @@ std::map<std::int32_t, std::vector<scoped_topic>> failover_state::promotions() c
     return found;
 }
 
+bool failover_state::has_promotions() const {
+    return std::ranges::any_of(standings_, [](const auto& entry) { return entry.second.promoted_by != 0; });
+}
+
 const topic_fence* failover_state::fence_of(const std::string& topic) const {
     const auto found = fences_.find(topic);
     return found == fences_.end() ? nullptr : &found->second;
@@ -122,7 +126,7 @@ void failover_state::take(const operation_request& request) {
     auto begun = std::make_shared<operation>(
         operation{.number = number, .request = request, .runner = request.runner, .last_heard = offset_});
     std::ranges::sort(begun->request.topics, {}, &scoped_topic::name);
-    begun->add({.findings = std::exchange(begun->request.findings, {})});
+    begun->add({std::exchange(begun->request.findings, {}), std::exchange(begun->request.partitions, {})});
     operations_[number] = std::move(begun);
     forget_old_operations();
 }
@@ -265,9 +269,7 @@ void failover_state::take(const stranded_note& note) {
 void failover_state::take(const pass_over_order& order) {
     for (const partition_row& row : order.partitions) {
         if (is_failed_over(row.source.topic)) {
-            partition_row& known = passed_over_[row.source];
-            known = known.source_topic_id == row.source_topic_id && known.source_end > row.source_end ? known
-                                                                                                      : row;
+            passed_over_[row.source] = row;
         }
     }
 }

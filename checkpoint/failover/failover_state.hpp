@@ -46,6 +46,7 @@ public:
     [[nodiscard]] bool is_rescued(const std::string& topic) const;
     // The topics that each operation has promoted and that are still failed over.
     [[nodiscard]] std::map<std::int32_t, std::vector<scoped_topic>> promotions() const;
+    [[nodiscard]] bool has_promotions() const;
     // Whether the topics that the flow has yet to find are failed over too.
     [[nodiscard]] bool is_rest_failed_over() const { return rest_.promoted_by != 0; }
     [[nodiscard]] bool was_handed(std::int64_t key) const { return handed_.contains(key); }

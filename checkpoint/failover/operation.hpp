@@ -21,13 +21,13 @@ enum class step_kind : std::uint8_t {
     fence,
     drain,
     await_groups,
-    recount,  // Waits for a fresh count of the stranded records on the target,
+    recount,
     stop_lanes,
     commit_offsets,
     prepare,
     promote,
     grant,
-    count_stranded,  // or on the source.
+    count_stranded,
     unfence,
     reverse,
     roll_back,
@@ -74,7 +74,9 @@ struct partition_row {
     std::int64_t source_end = -1;
     std::int64_t target_end = -1;
     std::int64_t local_end = -1;  // Where the applications' records begin on the target.
-    std::int64_t stranded = -1;   // Records, between the position and the source's end.
+    // The position, unless the source has since lost or dropped records around it.
+    std::int64_t stranded_from = -1;
+    std::int64_t stranded = -1;  // Records, from there to the source's end.
     std::optional<wall_time> caught_up;
     std::optional<wall_time> expires;  // When the source may drop the first stranded record.
     std::string halted;
@@ -123,7 +125,10 @@ struct operation_request {
     bool producers_stopped = false;
     bool keeps_groups = false;
     rescue_choice choice{};
+
+    // What the check found. The operation takes these over.
     std::vector<finding> findings;
+    std::vector<partition_row> partitions;
 };
 
 struct step_record {

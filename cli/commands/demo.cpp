@@ -37,6 +37,7 @@ action define_demo(CLI::App& options) {
         std::string kept;
         std::string topology = "standby";
         std::string wan_delay = "0ms";
+        bool tour = false;
     };
     const auto chosen = std::make_shared<choices>();
     options
@@ -51,6 +52,11 @@ action define_demo(CLI::App& options) {
         .add_option("--data", chosen->kept, "Keep the regions' data here, instead of deleting it at the end")
         ->type_name("DIR");
 
+    options
+        .add_flag("--tour", chosen->tour,
+                  "Lose a region, fail over, get it back and fail back, all by itself")
+        ->excludes("--topology", "--data");
+
     return [chosen, &options]() -> result<exit_status> {
         if (options.count("--log-level") == 0) {
             log::set_level(log::level::error);
@@ -59,11 +65,12 @@ action define_demo(CLI::App& options) {
         if (!delay) {
             return fail(delay.error().within("--wan-delay"));
         }
-        TRY_ASSIGN(replicator::replicator_settings topology, load_topology(chosen->topology));
+        TRY_ASSIGN(replicator::replicator_settings topology,
+                   chosen->tour ? tour_topology() : load_topology(chosen->topology));
         TRY_ASSIGN(const std::string directory,
                    chosen->kept.empty() ? make_temporary_directory() : chosen->kept);
         const result<> ran =
-            run_planned_demo({std::move(topology), *delay, directory, program_invocation_name});
+            run_planned_demo({std::move(topology), *delay, directory, program_invocation_name, chosen->tour});
         if (std::error_code problem; chosen->kept.empty()) {
             std::filesystem::remove_all(directory, problem);
         }

@@ -10,10 +10,11 @@ struct demo_plan {
     duration wan_round_trip{};
     std::string data_directory;
     std::string program;
+    bool is_tour = false;
 };
 
-// Runs a broker for each region, the flows between them and traffic until a signal comes. All of it is in
-// this process, so nothing is left running however that ends.
+// Runs a broker for each region, the flows between them and traffic until a signal comes or the tour ends.
+// All of it is in this process, so nothing is left running however that ends.
 task<result<>> run_demo(system_environment& system, demo_plan plan);
 
 }  // namespace ferry::cli

@@ -25,4 +25,10 @@ result<replicator::replicator_settings> load_topology(const std::string& name_or
     return replicator::read_flows_only(*file);
 }
 
+result<replicator::replicator_settings> tour_topology() {
+    TRY_ASSIGN(const auto file,
+               config::document::parse("tour", "flows: [{from: east, to: west, naming: same}]"));
+    return replicator::read_flows_only(*file);
+}
+
 }  // namespace ferry::cli

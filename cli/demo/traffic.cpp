@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/log.hpp"
+#include "kafka/client/log_access.hpp"
 #include "kafka/wire/create_topics.hpp"
-#include "kafka/wire/produce.hpp"
 
 namespace ferry::cli {
 namespace {
@@ -46,22 +46,10 @@ task<result<>> demo_traffic::write_round(std::int64_t orders_each) {
         CO_TRY(co_await cluster_.refresh({name}));
     }
     for (std::int32_t index = 0; index < partitions; ++index) {
-        const kafka::topic_view* known = cluster_.view().topic(name);
-        if (known == nullptr) {
-            co_return fail(error_kind::not_found, "the topic {} has been deleted", name);
-        }
-        kafka::wire::produce::request request{
-            .acks = -1,
-            .timeout_ms = cluster_.broker_timeout_ms(),
-            .topic_data = {{name, known->id, {{index, make_orders(orders_each)}}}}};
-        const auto reply =
-            co_await cluster_.ask_node(cluster_.view().leader_of({name, index}), std::move(request));
-        const result<> written =
-            reply ? kafka::check(reply->responses.at(0).partition_responses.at(0).error_code)
-                  : fail(reply.error());
+        const auto written = co_await kafka::append_batch(cluster_, {name, index}, make_orders(orders_each));
         if (!written) {
             CO_TRY(co_await cluster_.refresh({name}));
-            co_return written;
+            co_return fail(written.error());
         }
         acknowledged_ += orders_each;
     }

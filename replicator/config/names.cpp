@@ -41,6 +41,18 @@ void give_default_names(flow_settings& flow) {
     }
 }
 
+std::string returning_name(const flow_settings& flow, std::string_view target_topic) {
+    return fmt::format("{}.{}", flow.target.alias, target_topic);
+}
+
+std::optional<std::string> original_of_returning(const flow_settings& flow, std::string_view source_topic) {
+    const std::string prefix = returning_name(flow, "");
+    if (flow.naming != topic_naming::prefix || !source_topic.starts_with(prefix)) {
+        return std::nullopt;
+    }
+    return std::string{source_topic.substr(prefix.size())};
+}
+
 std::string group_id_of(const flow_settings& flow) {
     return flow.journal_topic;
 }

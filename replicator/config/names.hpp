@@ -19,6 +19,11 @@ result<> check_pattern(std::string_view pattern);
 void give_default_names(flow_settings& flow);
 
 // The flow's names on the target. They follow the journal's, since they guard that topic.
+// With prefixed names: what the source calls the opposite flow's copy of one of the target's topics,
+std::string returning_name(const flow_settings& flow, std::string_view target_topic);
+// and the other way round.
+std::optional<std::string> original_of_returning(const flow_settings& flow, std::string_view source_topic);
+
 std::string group_id_of(const flow_settings& flow);
 std::string transactional_id_of(const flow_settings& flow, std::int32_t lane);
 

@@ -1,7 +1,11 @@
 #include "replicator/flow/flow.hpp"
 
+#include "base/async/combinators.hpp"
 #include "base/log.hpp"
 #include "kafka/client/topic_deletion.hpp"
+#include "replicator/failover/failover_desk.hpp"
+#include "replicator/failover/operation_words.hpp"
+#include "replicator/flow/reverse_keeper.hpp"
 #include "replicator/flow/supervisor.hpp"
 #include "replicator/groups/group_sync.hpp"
 
@@ -11,12 +15,18 @@ namespace {
 // Checks what operators ask for, and turns it into decisions in the journal.
 class flow final : public flow_control {
 public:
-    flow(environment& env, flow_settings chosen, std::string instance_name)
-        : env_{env}, supervisor_{env, std::move(chosen), std::move(instance_name)}, selector_{settings()} {}
+    flow(environment& env, flow_settings chosen, const std::string& instance_name)
+        : env_{env},
+          supervisor_{env, std::move(chosen), instance_name},
+          selector_{settings()},
+          desk_{env, supervisor_, instance_name},
+          reverse_{env, supervisor_, instance_name} {}
 
     [[nodiscard]] const std::string& name() const override { return settings().name; }
-    task<flow_status> status() override { return supervisor_.status(); }
-    task<> stop(instant deadline) override { return supervisor_.stop(deadline); }
+    task<flow_status> status() override;
+    task<> stop(instant deadline) override;
+    failover_control* failovers() override { return &desk_; }
+    [[nodiscard]] std::shared_ptr<flow_control> reverse() const override { return reverse_.flow(); }
 
     task<result<>> pause(std::optional<std::string> topic) override;
     task<result<>> resume(std::optional<std::string> topic) override;
@@ -37,7 +47,33 @@ private:
     environment& env_;
     supervisor supervisor_;
     topic_selector selector_;
+    failover_desk desk_;
+    reverse_keeper reverse_;
 };
+
+task<flow_status> flow::status() {
+    flow_status now = co_await supervisor_.status();
+    if (supervisor_.plan()) {
+        now.failover = summarise_failovers(settings(), control().failover(), env_.loop.wall_now());
+    }
+    if (desk_.problem() && !now.source.problem) {
+        now.notices.push_back(fmt::format("What follows the failover has to wait: {}.", *desk_.problem()));
+    }
+    if (settings().is_derived && now.state == flow_state::running && now.partitions.empty()) {
+        now.state = flow_state::paused;
+        now.notices.push_back(fmt::format("It waits for a failover of {} to hand it topics.",
+                                          settings().opposites.front().name));
+    }
+    co_return now;
+}
+
+task<> flow::stop(instant deadline) {
+    desk_.stop();
+    std::vector<task<>> stops;
+    stops.push_back(supervisor_.stop(deadline));
+    stops.push_back(reverse_.stop(deadline));
+    co_await when_all(env_.loop, std::move(stops));
+}
 
 result<> flow::check_has_journal() const {
     if (!supervisor_.plan()) {
@@ -87,6 +123,11 @@ task<result<>> flow::resume(std::optional<std::string> topic) {
     CO_TRY(check_copies(topic));
     if (topic && control().flow_paused()) {
         co_return fail(error_kind::refused, "the whole flow is paused. Run `ferry resume {}`", name());
+    }
+    if (!topic && !change && !control().flow_paused() && control().is_failed_over()) {
+        co_return fail(error_kind::refused,
+                       "{0} is failed over. See `ferry failback {0}`, or `ferry failover {0} --undo`",
+                       name());
     }
     const std::string accepted = change ? supervisor_.source_view().cluster_id.value_or("") : "";
     co_return co_await supervisor_.record(checkpoint::resume_order{topic, accepted});
@@ -211,8 +252,8 @@ task<result<step_list>> flow::retire(std::optional<std::string> topic, bool dry_
 }  // namespace
 
 std::unique_ptr<flow_control> start_flow(environment& env, flow_settings settings,
-                                         std::string instance_name) {
-    return std::make_unique<flow>(env, std::move(settings), std::move(instance_name));
+                                         const std::string& instance_name) {
+    return std::make_unique<flow>(env, std::move(settings), instance_name);
 }
 
 }  // namespace ferry::replicator

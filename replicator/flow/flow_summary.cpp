@@ -98,6 +98,10 @@ void complete_status(flow_status& status, const flow_standing& standing, std::ve
     } else if (standing.retired) {
         status.state = flow_state::retired;
         status.problem.reset();
+    } else if (standing.failed_over && !status.target.problem) {
+        // It needs no source now.
+        status.state = flow_state::failed_over;
+        status.problem.reset();
     } else if (status.problem) {
         status.state = standing.blocked_by ? flow_state::blocked : flow_state::stalled;
     } else {

@@ -12,6 +12,7 @@ namespace ferry::replicator {
 struct flow_standing {
     bool stopping = false;
     bool retired = false;
+    bool failed_over = false;
     std::optional<std::string> blocked_by;
     bool paused = false;
     bool lanes_settled = false;  // It is known which lanes are this instance's.

@@ -117,6 +117,12 @@ task<result<>> journal_keeper::write_layout() {
     co_return co_await record(checkpoint::flow_layout{flow_.lanes, source_cluster_id, flow_.is_derived});
 }
 
+task<result<>> journal_keeper::catch_up() {
+    const std::shared_ptr<checkpoint::control_log> log = log_;
+    const result<> read = co_await log->catch_up();
+    co_return read ? read : fail(explain(read.error()));
+}
+
 task<result<>> journal_keeper::record(checkpoint::decision next) {
     const std::shared_ptr<checkpoint::control_log> log = log_;
     const result<> appended = co_await log->append(std::move(next));

@@ -19,6 +19,8 @@ public:
 
     // One round. Fails with `invalid` if an operator must act.
     task<result<>> follow();
+    // These need a journal that has been read.
+    task<result<>> catch_up();
     task<result<>> record(checkpoint::decision next);
 
     // Null until the journal has a layout.

@@ -23,6 +23,19 @@ constexpr duration leaving_time = 500ms;
 // Keeps a record of the longest names far below a broker's limit.
 constexpr std::size_t copies_per_note = 500;
 
+void follow_failovers(lane_plan& plan) {
+    const checkpoint::failover_state& failover = plan.control->failover();
+    for (const auto& [copy, origin] : plan.control->copies()) {
+        const std::string& topic = origin.source_topic;
+        if (const std::optional<std::string_view> why = plan.control->held_back(topic)) {
+            plan.left_out[topic] = *why;
+        } else if (failover.is_rescued(topic)) {
+            // Not from the provisioner: the copy's settings are the applications' now.
+            plan.topics[topic] = {topic, copy, failover.active()->topic(topic)->partitions};
+        }
+    }
+}
+
 }  // namespace
 
 supervisor::crew::crew(environment& env, const flow_settings& flow, journal_keeper& journal,
@@ -111,13 +124,18 @@ task<result<>> supervisor::judge_origins() {
         not_carried_[topic] = {origin_verdict::kind::skip, "it is retired"};
     }
     for (const auto& [topic, view] : source_.view().topics) {
-        if (not_carried_.contains(topic) ||
+        if (not_carried_.contains(topic) || plan_->control->held_back(topic) ||
             (!plan_->topics.contains(topic) && !selector_.select(topic).selected)) {
             continue;
         }
         const std::string copy = selector_.target_name(topic);
+        // A target that has lost its topics takes even those that came from it.
+        crossing way = between;
+        if (plan_->control->failover().standing(topic).refills) {
+            way.target_cluster_id.clear();
+        }
         origin_verdict verdict = judge_origin(topic, settings_.naming == topic_naming::same && copy == topic,
-                                              between, upstream_.flows());
+                                              way, upstream_.flows());
         const checkpoint::copy_origin* noted = plan_->control->origin_of(copy);
         const std::string& owner =
             owners.try_emplace(copy, noted != nullptr ? noted->source_topic : topic).first->second;
@@ -167,6 +185,14 @@ task<> supervisor::provision_topics() {
     for (const auto& [topic, verdict] : not_carried_) {
         left_out.insert(topic);
     }
+    for (const auto& [topic, view] : source_.view().topics) {
+        if (plan_->control->held_back(topic) || plan_->control->failover().is_failed_over(topic)) {
+            left_out.insert(topic);
+        } else if (!plan_->control->failover().standing(topic).starts.empty()) {
+            // The copy is the original that was failed over.
+            provisioner_.claim(topic);
+        }
+    }
     provisioner_.leave_out(std::move(left_out));
     topics_ = co_await provisioner_.provision();
     for (const auto& [topic, verdict] : not_carried_) {
@@ -205,6 +231,10 @@ void supervisor::publish() {
     for (const std::string& topic : next->control->retired_topics()) {
         next->left_out[topic] = "it is retired";
     }
+    follow_failovers(*next);
+    next->has_opposite = std::ranges::any_of(upstream_.flows(), [&](const inbound_flow& flow) {
+        return flow.control->source_cluster_id() == next->target_cluster_id;
+    });
     for (const ready_topic& topic : topics_ ? std::span{topics_->ready} : std::span<ready_topic>{}) {
         if (!next->left_out.contains(topic.source_name)) {
             next->topics.emplace(topic.source_name, topic);
@@ -288,6 +318,7 @@ task<flow_status> supervisor::status() {
     flow_standing standing{
         .stopping = stopping_,
         .retired = is_retired(),
+        .failed_over = plan_ && plan_->control->is_failed_over(),
         .blocked_by = crew_ && crew_->member.conflict() ? crew_->member.conflict() : source_change(),
         .paused = crew_ && plan_->control->flow_paused(),
         .lanes_settled = crew_ && crew_->member.settled(),
@@ -327,15 +358,13 @@ task<flow_status> supervisor::status() {
 bool supervisor::was_copied_before(const std::string& copy) const {
     return journal_.replacements() > 0 || std::ranges::any_of(beside_.flows(), [&](const inbound_flow& flow) {
                return flow.journal_topic != settings_.journal_topic &&
-                      flow.control->origin_of(copy) != nullptr &&
-                      flow.control->source_cluster_id() == source_.view().cluster_id;
+                      flow.has_brought(copy, source_.view().cluster_id.value_or(""));
            });
 }
 
 bool supervisor::is_two_way(const std::string& topic) const {
     return std::ranges::any_of(upstream_.flows(), [&](const inbound_flow& flow) {
-        return flow.control->origin_of(topic) != nullptr && !flow.control->flow_retired() &&
-               flow.control->source_cluster_id() == plan_->target_cluster_id;
+        return flow.has_brought(topic, plan_->target_cluster_id) && !flow.control->flow_retired();
     });
 }
 
@@ -350,6 +379,12 @@ task<result<>> supervisor::record(checkpoint::decision next) {
     publish();
     journal_changed_.notify_all();
     co_return *written;
+}
+
+task<result<>> supervisor::catch_up() {
+    const auto read = co_await with_deadline(env_.loop, env_.loop.now() + order_timeout, journal_.catch_up());
+    publish();
+    co_return read.value_or(fail(error_kind::timed_out, "{} does not answer", target_.alias()));
 }
 
 task<> supervisor::stop(instant deadline) {

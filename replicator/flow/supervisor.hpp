@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "replicator/failover/failover_context.hpp"
 #include "replicator/flow/journal_keeper.hpp"
 #include "replicator/flow/news_desk.hpp"
 #include "replicator/origins/upstream.hpp"
@@ -12,18 +13,25 @@
 namespace ferry::replicator {
 
 // Keeps one flow's journal and topics in order, and gives its lanes their plan. No record passes through it.
-class supervisor {
+class supervisor final : public failover_host {
 public:
     supervisor(environment& env, flow_settings settings, std::string instance_name);
 
-    task<flow_status> status();
+    task<flow_status> status() override;
     task<> stop(instant deadline);
     // Writes to the control log, and tells the lanes. It needs a plan.
-    task<result<>> record(checkpoint::decision next);
+    task<result<>> record(checkpoint::decision next) override;
+    task<result<>> catch_up() override;
 
-    [[nodiscard]] const flow_settings& settings() const { return settings_; }
+    [[nodiscard]] const flow_settings& settings() const override { return settings_; }
     // Null until the journal is read.
-    [[nodiscard]] const std::shared_ptr<const lane_plan>& plan() const { return plan_; }
+    [[nodiscard]] const std::shared_ptr<const lane_plan>& plan() const override { return plan_; }
+    [[nodiscard]] bool leads() const override { return crew_ && crew_->lanes.held().contains(0); }
+    // The flows into the source, as of its last answer.
+    [[nodiscard]] const std::vector<inbound_flow>& inbound() const { return upstream_.flows(); }
+    [[nodiscard]] bool source_answers() const {
+        return !source_problem_ && !source_.view().brokers.empty() && !source_change();
+    }
     [[nodiscard]] const kafka::cluster_view& source_view() const { return source_.view(); }
     // Set while another cluster than the journal's answers at the source's address.
     [[nodiscard]] std::optional<std::string> source_change() const;

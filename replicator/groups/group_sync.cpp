@@ -20,7 +20,10 @@ task<> group_sync::run() {
     while (!stopping_) {
         const instant began = loop.now();
         result<> outcome;
-        if (sync_.flow.sync_groups && !sync_.plan->control->flow_paused()) {
+        sync_.offsets.know_lanes(sync_.plan->control->lanes());
+        if (sync_.plan->control->is_failed_over()) {
+            sync_.groups.clear();
+        } else if (sync_.flow.sync_groups && !sync_.plan->control->flow_paused()) {
             outcome = co_await sync_all();
         }
         if (outcome) {
@@ -255,6 +258,25 @@ task<result<group_status>> group_sync::move_group(std::string group, instant dea
                            status ? status->explanation : status.error().message);
         }
     }
+}
+
+task<result<std::vector<group_status>>> group_sync::settle(std::vector<std::string> groups, bool overwrite) {
+    CO_TRY_ASSIGN(sync_round round, co_await begin_round());
+    round.search_time_left = duration::max();
+    round.by_operator = round.is_final = true;
+    round.overwrite = overwrite;
+    std::vector<group_status> statuses;
+    for (std::span left{groups}; !left.empty();) {
+        const std::span part = left.first(std::min(left.size(), kafka::groups_per_call_max));
+        left = left.subspan(part.size());
+        CO_TRY(co_await sync_pass{sync_, round}.run({part.begin(), part.end()}));
+    }
+    for (const std::string& name : groups) {
+        if (const auto found = sync_.groups.find(name); found != sync_.groups.end()) {
+            statuses.push_back(found->second.status);
+        }
+    }
+    co_return statuses;
 }
 
 task<result<group_status>> group_sync::follow_group(std::string group, instant deadline) {

@@ -28,6 +28,11 @@ public:
                                         direction towards);
     task<result<group_status>> move_group(std::string group, instant deadline);
     task<result<group_status>> follow_group(std::string group, instant deadline);
+    // A failover's last sync of groups that have stopped on a drained source.
+    task<result<std::vector<group_status>>> settle(std::vector<std::string> groups, bool overwrite);
+    [[nodiscard]] const checkpoint::synced_group* journaled(const std::string& group) const {
+        return sync_.log.find(group);
+    }
 
 private:
     task<result<>> sync_all();

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "replicator/config/names.hpp"
 #include "replicator/groups/output_gate.hpp"
 #include "replicator/groups/sync_rules.hpp"
 #include "replicator/groups/translator.hpp"
@@ -39,7 +40,24 @@ struct sync_context {
 
     [[nodiscard]] bool copies(const std::string& topic) const {
         return plan->topics.contains(topic) ||
-               (!plan->left_out.contains(topic) && topics.select(topic).selected);
+               (!plan->left_out.contains(topic) && !plan->control->held_back(topic) &&
+                topics.select(topic).selected);
+    }
+
+    // With prefixed names, applications on the source also read the opposite flow's copies of the topics that
+    // they will write on the target. Their offsets in those move too.
+    [[nodiscard]] bool syncs(const std::string& topic) const {
+        const std::optional<std::string> original = original_of_returning(flow, topic);
+        return copies(topic) || (plan->has_opposite && original && copies(*original) &&
+                                 plan->control->origin_of(*original) == nullptr);
+    }
+
+    [[nodiscard]] kafka::topic_partition target_of(const kafka::topic_partition& which) const {
+        if (const checkpoint::partition_record* record = offsets.record_of(which)) {
+            return record->target();
+        }
+        return {original_of_returning(flow, which.topic).value_or(topics.target_name(which.topic)),
+                which.partition};
     }
 
     // Whether the record is of the topics that the views show. An offset in a re-created topic must never

@@ -42,7 +42,7 @@ task<result<>> sync_pass::run(std::vector<std::string> names) {
         co_return {};
     }
     // After the offsets, so that the journals know whatever those refer to.
-    CO_TRY(co_await sync_.offsets.catch_up());
+    CO_TRY(co_await sync_.offsets.catch_up(sync_.plan->has_opposite));
     CO_TRY(co_await sync_.log.catch_up());
     CO_TRY(co_await read_partitions());
     for (auto& [name, group] : visits_) {
@@ -75,7 +75,7 @@ task<> sync_pass::read_source(std::vector<std::string> names) {
     for (auto& [name, offsets] : co_await kafka::fetch_group_offsets(sync_.source, std::move(names))) {
         visit group{.on_source = {.read_at = began}, .status = {.name = name}};
         if (offsets) {
-            std::erase_if(*offsets, [this](const auto& entry) { return !sync_.copies(entry.first.topic); });
+            std::erase_if(*offsets, [this](const auto& entry) { return !sync_.syncs(entry.first.topic); });
             group.on_source.offsets = std::move(*offsets);
         } else if (kafka::code_of(offsets.error()) != kafka::error_code::group_id_not_found) {
             mark(group, group_state::failed,
@@ -129,12 +129,17 @@ void sync_pass::keep_translatable(const std::string& name, visit& group) {
     std::erase_if(group.on_source.offsets, [&](const auto& entry) {
         const auto& [which, committed] = entry;
         const kafka::topic_view* source = sync_.source.view().topic(which.topic);
-        if (source == nullptr || sync_.offsets.was_synced_here(name, which, committed.offset)) {
+        // A target that has lost its topics has lost the offset that this one was made from.
+        const bool refills = sync_.plan->control->failover().standing(which.topic).refills;
+        if (source == nullptr || (!refills && sync_.offsets.was_synced_here(name, which, committed.offset))) {
             return true;
         }
         const checkpoint::partition_record* record = sync_.offsets.record_of(which);
         if (record != nullptr && sync_.is_current(*record)) {
             return false;
+        }
+        if (!sync_.copies(which.topic)) {
+            return true;
         }
         group.has_unplaced = true;
         mark(group, group_state::waiting, fmt::format("{} is not being copied yet.", which.text()));
@@ -145,7 +150,8 @@ void sync_pass::keep_translatable(const std::string& name, visit& group) {
 task<> sync_pass::translate(const std::string& name, visit& group) {
     const timed_offsets* usable = &group.on_source;
     const auto listed = round_.on_source.groups.find(name);
-    if (sync_.selector.writes_output(
+    if (!round_.is_final &&
+        sync_.selector.writes_output(
             name, listed == round_.on_source.groups.end() ? kafka::listed_group{} : listed->second,
             group.on_source.offsets)) {
         usable = sync_.gate.pass(name, group.on_source);
@@ -191,7 +197,7 @@ task<result<checkpoint::synced_offset>> sync_pass::translate_one(const kafka::to
     checkpoint::synced_offset wanted = before == group.facts.journaled.offsets.end()
                                            ? checkpoint::synced_offset{.source = {-1}}
                                            : before->second;
-    if (wanted.source.value != committed.offset || wanted.provisional ||
+    if (wanted.source.value != committed.offset || wanted.provisional || round_.is_final ||
         wanted.basis != record.present_stage()) {
         const bool searches = !sync_.offsets.is_at_hand(which, committed.offset);
         if (searches && round_.search_time_left <= duration::zero()) {
@@ -248,9 +254,9 @@ task<> sync_pass::read_target() {
         group.reads_target = true;
         for (const auto* known : {&group.facts.wanted, &group.facts.journaled.offsets}) {
             for (const auto& [which, synced] : *known) {
-                const checkpoint::partition_record* record = sync_.offsets.record_of(which);
-                if (record != nullptr && offsets && offsets->contains(record->target())) {
-                    group.facts.on_target[which] = offsets->at(record->target());
+                if (const kafka::topic_partition place = sync_.target_of(which);
+                    offsets && offsets->contains(place)) {
+                    group.facts.on_target[which] = offsets->at(place);
                 }
             }
         }

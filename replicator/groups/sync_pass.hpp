@@ -16,6 +16,7 @@ struct sync_round {
         search_time_left{};    // For offsets that are far behind. The others are not made to wait for them.
     bool by_operator = false;  // Reads the target afresh.
     bool overwrite = false;
+    bool is_final = false;  // A failover has copied everything, so nothing waits and nothing is reused.
 };
 
 // One visit to some groups: read the source, translate, read the target, journal, commit. The number of

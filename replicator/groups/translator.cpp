@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kafka/client/log_access.hpp"
+#include "replicator/config/names.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -44,20 +45,30 @@ translator::translator(kafka::cluster& source, kafka::cluster& target, const flo
     add_lanes(lanes_, lanes, target, flow.journal_topic);
 }
 
-task<result<>> translator::catch_up() {
-    passages_.clear();
-    if (flow_.naming == topic_naming::same && opposites_.empty()) {
-        // Which flows are opposite depends on the topics that this one has.
-        CO_TRY(co_await follow_own({}));
-    }
-    // In this order: the opposite flow's position may lie past our copies only if we know of them.
-    if (flow_.naming == topic_naming::same) {
-        CO_TRY(co_await follow_opposites());
-    }
-    co_return co_await follow_own(opposites_.empty() ? duration{} : commit_patience);
+void translator::know_lanes(std::int32_t count) {
+    add_lanes(lanes_, count, target_, flow_.journal_topic);
 }
 
-task<result<>> translator::follow_own(duration patience) {
+task<result<>> translator::catch_up(bool has_opposite) {
+    passages_.clear();
+    returning_.clear();
+    const bool shares_topics = flow_.naming == topic_naming::same;
+    if (shares_topics && opposites_.empty()) {
+        // Which flows are opposite depends on the topics that this one has.
+        CO_TRY(co_await follow_lanes());
+    }
+    // In this order: the opposite flow's position may lie past our copies only if we know of them.
+    if (shares_topics || has_opposite) {
+        CO_TRY(co_await follow_opposites());
+    }
+    CO_TRY(co_await follow_lanes(shares_topics && !opposites_.empty() ? commit_patience : duration{}));
+    if (!shares_topics) {
+        find_returning();
+    }
+    co_return {};
+}
+
+task<result<>> translator::follow_lanes(duration patience) {
     for (checkpoint::offset_map& lane : lanes_) {
         CO_TRY(co_await lane.catch_up(patience));
     }
@@ -75,7 +86,9 @@ task<result<>> translator::follow_opposites() {
                                            return flow.control->origin_of(record.source.topic) != nullptr;
                                        });
         };
-        if (journal == nullptr || std::ranges::none_of(lanes_, is_copied_back) ||
+        const bool is_concerned =
+            flow_.naming == topic_naming::prefix || std::ranges::any_of(lanes_, is_copied_back);
+        if (journal == nullptr || !is_concerned ||
             flow.control->source_cluster_id() != target_.view().cluster_id) {
             continue;
         }
@@ -96,6 +109,29 @@ task<result<>> translator::follow_opposites() {
     co_return {};
 }
 
+void translator::find_returning() {
+    for (auto& [name, opposite] : opposites_) {
+        for (checkpoint::offset_map& lane : opposite.lanes) {
+            for (const checkpoint::partition_record& back : lane.state().partitions()) {
+                if (original_of_returning(flow_, back.target_topic) != back.source.topic) {
+                    continue;
+                }
+                const checkpoint::partition_record inverse{
+                    .source = back.target(),
+                    .source_cluster_id = source_.view().cluster_id.value_or(""),
+                    .source_topic_id = back.target_topic_id,
+                    .target_topic = back.source.topic,
+                    .target_topic_id = back.source_topic_id,
+                    .history = back.history,
+                    .position = {INT64_MAX},
+                };
+                returning_.try_emplace(inverse.source, inverse,
+                                       place{&lane, *lane.state().slot_of(back.source)});
+            }
+        }
+    }
+}
+
 std::optional<translator::place> translator::find_in(std::deque<checkpoint::offset_map>& lanes,
                                                      const kafka::topic_partition& name) {
     for (checkpoint::offset_map& lane : lanes) {
@@ -112,7 +148,20 @@ const checkpoint::partition_record* translator::record_of(const kafka::topic_par
             return record;
         }
     }
-    return nullptr;
+    const auto found = returning_.find(source);
+    return found == returning_.end() ? nullptr : &found->second.inverse;
+}
+
+std::vector<const checkpoint::partition_record*> translator::records() const {
+    kafka::by_partition<const checkpoint::partition_record*> newest;
+    for (const checkpoint::offset_map& lane : lanes_) {
+        for (const checkpoint::partition_record& record : lane.state().partitions()) {
+            newest.try_emplace(record.source, &record);
+        }
+    }
+    std::vector<const checkpoint::partition_record*> all;
+    std::ranges::transform(newest, std::back_inserter(all), [](const auto& entry) { return entry.second; });
+    return all;
 }
 
 std::optional<translator::place> translator::opposite_of(const checkpoint::partition_record& record) {
@@ -123,7 +172,8 @@ std::optional<translator::place> translator::opposite_of(const checkpoint::parti
                 back.target_topic_id == record.source_topic_id) {
                 const checkpoint::control_state& control = *opposite.control;
                 return place{found->map, found->slot,
-                             control.flow_retired() || control.retired_topics().contains(back.source.topic)};
+                             control.flow_retired() || control.retired_topics().contains(back.source.topic) ||
+                                 control.failover().stranded_in(back.source.topic) == 0};
             }
         }
     }
@@ -131,11 +181,23 @@ std::optional<translator::place> translator::opposite_of(const checkpoint::parti
 }
 
 bool translator::is_at_hand(const kafka::topic_partition& source, std::int64_t offset) {
-    const place own = *find_in(lanes_, source);
-    return own.map->is_at_hand(own.slot, side::source, offset);
+    if (const std::optional<place> own = find_in(lanes_, source)) {
+        return own->map->is_at_hand(own->slot, side::source, offset);
+    }
+    const place& original = returning_.at(source).original;
+    return original.map->is_at_hand(original.slot, side::target, offset);
 }
 
 task<result<translated>> translator::to_target(kafka::topic_partition source, std::int64_t offset) {
+    if (!find_in(lanes_, source)) {
+        const place original = returning_.at(source).original;
+        CO_TRY_ASSIGN(const counterpart back,
+                      co_await original.map->translate(original.slot, side::target, offset));
+        // The opposite flow's position can still move past records that it does not copy.
+        co_return translated{.offset = back.offset,
+                             .provisional = back.is == counterpart::kind::end,
+                             .expired = back.is == counterpart::kind::trimmed};
+    }
     const checkpoint::partition_record& record = *record_of(source);
     const place own = *find_in(lanes_, source);
     CO_TRY_ASSIGN(const counterpart onward, co_await own.map->translate(own.slot, side::source, offset));
@@ -151,15 +213,17 @@ task<result<translated>> translator::to_target(kafka::topic_partition source, st
     }
 
     translated answer{.offset = onward.offset};
-    // What a retired flow has not copied will never come, and must not hold the reader back for good.
-    if (backward && !(opposite->is_retired && backward->is == counterpart::kind::end)) {
+    // What a closed flow has not copied will never come, and must not hold the reader back for good.
+    if (backward && !(opposite->is_closed && backward->is == counterpart::kind::end)) {
         // Without transactions, records reach the target before the journal knows them. So they do if
         // a lane that is not known here yet has adopted the partition.
         answer = combine_origins(onward, *backward,
                                  flow_.delivery == delivery_mode::exactly_once && !record.released);
     } else if (onward.is == counterpart::kind::end) {
-        CO_TRY_ASSIGN(const passage passed, co_await pass_markers(record));
+        CO_TRY_ASSIGN(const passage passed, co_await pass_markers(record, backward ? backward->offset : 0));
         answer = {.offset = passed.to, .provisional = passed.is_blocked};
+    } else if (backward) {
+        answer.reread_at_most = std::max<std::int64_t>(backward->read_end - onward.offset, 0);
     }
     answer.ahead = offset > record.position.value;
     answer.provisional = answer.provisional || answer.ahead;
@@ -183,13 +247,15 @@ task<result<translated>> translator::to_source(kafka::topic_partition source, st
 
 // The copy ends in a marker, and after a crash in aborted records too. A reader that stood before them would
 // read the same, but its lag would never be zero.
-task<result<translator::passage>> translator::pass_markers(const checkpoint::partition_record& record) {
+task<result<translator::passage>> translator::pass_markers(const checkpoint::partition_record& record,
+                                                           std::int64_t from) {
     const kafka::topic_partition copy = record.target();
-    if (passages_.contains(copy)) {
+    if (passages_.contains(copy) && passages_.at(copy).from == from) {
         co_return passages_.at(copy);
     }
-    passage passed{
-        .to = std::max(record.target_end, record.taken_over.value_or(checkpoint::takeover{}).target).value};
+    passage passed{.from = from,
+                   .to = std::max({from, record.target_end.value,
+                                   record.taken_over.value_or(checkpoint::takeover{}).target.value})};
     for (bool more = true; more;) {
         const auto page = co_await kafka::read_page(target_, copy, passed.to, {.bytes = kib});
         if (!page && (kafka::is_withheld(page.error()) ||
@@ -210,17 +276,18 @@ task<result<translator::passage>> translator::pass_markers(const checkpoint::par
 
 bool translator::is_copied_back(const std::string& topic) const {
     return std::ranges::any_of(upstream_.flows(), [&](const inbound_flow& flow) {
-        return flow.control->origin_of(topic) != nullptr &&
-               flow.control->source_cluster_id() == target_.view().cluster_id;
+        return flow.has_brought(topic, target_.view().cluster_id.value_or(""));
     });
 }
 
 bool translator::was_synced_here(const std::string& group, const kafka::topic_partition& source,
                                  std::int64_t offset) const {
+    const checkpoint::partition_record* record = record_of(source);
+    const kafka::topic_partition theirs = record != nullptr ? record->target() : source;
     return std::ranges::any_of(opposites_, [&](const auto& entry) {
         const checkpoint::synced_group* synced = entry.second.groups.find(group);
-        return synced != nullptr && synced->offsets.contains(source) &&
-               synced->offsets.at(source).accounts_for(offset);
+        return synced != nullptr && synced->offsets.contains(theirs) &&
+               synced->offsets.at(theirs).accounts_for(offset);
     });
 }
 

@@ -28,13 +28,26 @@ translated combine_origins(const checkpoint::counterpart& onward, const checkpoi
 // instance can use one. Run one of its tasks at a time.
 class translator {
 public:
+    struct place {
+        checkpoint::offset_map* map;
+        checkpoint::slot slot;
+        bool is_closed = false;  // Its flow will copy nothing more that a reader must wait for.
+    };
+
     translator(kafka::cluster& source, kafka::cluster& target, const flow_settings& flow, std::int32_t lanes);
 
     // The target's view must have the journal.
-    task<result<>> catch_up();
+    // `has_opposite` adds, with prefixed names, the copies that come back from the target.
+    task<result<>> catch_up(bool has_opposite = false);
+    // Only this flow's own journal, which needs no source. With `patience` it waits for a commit under way.
+    task<result<>> follow_lanes(duration patience = {});
+    void know_lanes(std::int32_t count);
 
     // Null if no lane has the partition. Valid until the next catch_up.
     [[nodiscard]] const checkpoint::partition_record* record_of(const kafka::topic_partition& source) const;
+    // Those of the flow's own partitions.
+    [[nodiscard]] std::vector<const checkpoint::partition_record*> records() const;
+    std::optional<place> place_of(const kafka::topic_partition& source) { return find_in(lanes_, source); }
     // Whether translating needs no search of a journal.
     [[nodiscard]] bool is_at_hand(const kafka::topic_partition& source, std::int64_t offset);
 
@@ -49,13 +62,14 @@ public:
                                        std::int64_t offset) const;
 
 private:
-    struct place {
-        checkpoint::offset_map* map;
-        checkpoint::slot slot;
-        bool is_retired = false;
+    // The opposite flow's copy of one of the target's partitions, under a prefix. It is described as if this
+    // flow had copied it to the target, so that its readers' offsets move like any others.
+    struct returning_partition {
+        checkpoint::partition_record inverse;
+        place original;
     };
 
-    // A flow from the target to the source, with unchanged names.
+    // A flow from the target to the source.
     struct opposite_flow {
         opposite_flow(kafka::cluster& source, const inbound_flow& flow);
 
@@ -67,16 +81,17 @@ private:
 
     // How far the markers go that follow a copy's last record.
     struct passage {
+        std::int64_t from = 0;
         std::int64_t to = 0;
         bool is_blocked = false;
     };
 
-    task<result<>> follow_own(duration patience);
     task<result<>> follow_opposites();
+    void find_returning();
     static std::optional<place> find_in(std::deque<checkpoint::offset_map>& lanes,
                                         const kafka::topic_partition& name);
     std::optional<place> opposite_of(const checkpoint::partition_record& record);
-    task<result<passage>> pass_markers(const checkpoint::partition_record& record);
+    task<result<passage>> pass_markers(const checkpoint::partition_record& record, std::int64_t from);
 
     kafka::cluster& source_;
     kafka::cluster& target_;
@@ -84,6 +99,7 @@ private:
     std::deque<checkpoint::offset_map> lanes_;
     upstream upstream_;
     std::map<std::string, opposite_flow> opposites_;
+    kafka::by_partition<returning_partition> returning_;
     kafka::by_partition<passage> passages_;  // Until the next catch_up.
 };
 

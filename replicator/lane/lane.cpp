@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/async/combinators.hpp"
 #include "base/log.hpp"
 #include "checkpoint/trimming.hpp"
 #include "replicator/lane/history/inspector.hpp"
@@ -46,7 +47,9 @@ task<> lane::run() {
             break;
         }
         const instant ended = loop.now();
-        report_failure(outcome.error());
+        if (!co_await was_fenced_by_failover()) {
+            report_failure(outcome.error());
+        }
         if (ended - began >= sound_term) {
             pauses.reset();
         }
@@ -108,6 +111,20 @@ void lane::take_up_journal() {
     apply_plan();
 }
 
+// That is no trouble. The next term goes on with the topics that the failover does not take.
+task<bool> lane::was_fenced_by_failover() {
+    const std::int32_t known = context_.control_log.state()->failover().stops();
+    if (!has_read_journal_ || context_.stopping) {
+        co_return false;
+    }
+    event_loop& loop = context_.loop();
+    co_await with_deadline(loop, loop.now() + 1s, context_.control_log.catch_up());
+    const checkpoint::failover_state& failover = context_.control_log.state()->failover();
+    const checkpoint::shared_operation active = failover.active();
+    co_return failover.stops() != known ||
+        (active && active->current_step() == checkpoint::step_kind::stop_lanes);
+}
+
 void lane::report_failure(const error& why) {
     context_.meters().count_error(cluster_role::target, why);
     std::string problem = why.within(context_.flow.target.alias).message;
@@ -149,7 +166,7 @@ void lane::apply_plan() {
     for (auto& [name, partition] : context_.partitions) {
         const ready_topic* topic = plan.topic_of(name.topic, name.partition);
         const bool paused = plan.control->paused(name.topic) || plan.left_out.contains(name.topic) ||
-                            plan.control->flow_retired();
+                            plan.control->flow_retired() || context_.newest_control().held_back(name.topic);
         if (paused || (topic != nullptr && topic->halt_reason)) {
             context_.doubt_target(partition);
         }
@@ -160,6 +177,7 @@ void lane::apply_plan() {
         }
         partition.topic = topic;
         partition.paused = paused;
+        partition.refills = plan.control->failover().standing(name.topic).refills;
     }
     context_.inspection_wanted.notify_all();
 }

@@ -34,6 +34,7 @@ private:
     void take_up_journal();
     lane_partition& partition_named(const kafka::topic_partition& source);
     void apply_plan();
+    task<bool> was_fenced_by_failover();
     void report_failure(const error& why);
     task<> watch_target();
     task<> keep_journal_trimmed();

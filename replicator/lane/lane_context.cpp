@@ -38,6 +38,7 @@ lane_context::lane_context(environment& environment, flow_settings settings, std
       target{env, flow.target},
       origins{source, flow},
       producer{target, producer_name(flow, index)},
+      control_log{target, flow.journal_topic},
       journal{target, {flow.journal_topic, checkpoint::journal_partition_of(index)}},
       work_arrived{env.loop},
       routes_changed{env.loop},

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "checkpoint/control_log.hpp"
 #include "checkpoint/journal_reader.hpp"
 #include "kafka/client/producer_session.hpp"
 #include "replicator/lane/lane_partition.hpp"
@@ -27,6 +28,10 @@ struct lane_context {
 
     [[nodiscard]] event_loop& loop() const { return env.loop; }
     [[nodiscard]] flow_meters& meters() const { return *plan->meters; }
+    // The plan's, or what the lane has read itself if that is newer.
+    [[nodiscard]] const checkpoint::control_state& newest_control() const {
+        return control_log.state()->end() > plan->control->end() ? *control_log.state() : *plan->control;
+    }
     [[nodiscard]] const checkpoint::lane_state& state() const { return chain.state(); }
     [[nodiscard]] const checkpoint::partition_record* record_of(const lane_partition& partition) const {
         return state().find(partition.source);
@@ -73,6 +78,7 @@ struct lane_context {
     kafka::cluster target;
     origin_filter origins;
     kafka::producer_session producer;
+    checkpoint::control_log control_log;
     checkpoint::journal_reader journal;
     checkpoint::entry_chain chain;
     std::int64_t journal_end = 0;

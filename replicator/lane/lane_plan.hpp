@@ -20,6 +20,7 @@ struct lane_plan {
     std::map<std::string, std::string>
         left_out;                   // Topics that the settings select, and why they are not copied.
     std::set<std::string> two_way;  // Topics that the opposite flow writes under the same name.
+    bool has_opposite = false;      // Some flow comes straight from the target to the source.
     std::shared_ptr<bandwidth_meter> bandwidth;  // Null without a limit.
     std::shared_ptr<flow_meters> meters;
 

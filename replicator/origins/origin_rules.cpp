@@ -6,6 +6,13 @@
 
 namespace ferry::replicator {
 
+bool inbound_flow::writes(const std::string& topic) const {
+    const checkpoint::copy_origin* origin = control->origin_of(topic);
+    return origin != nullptr && !control->flow_retired() &&
+           !control->retired_topics().contains(origin->source_topic) &&
+           !control->held_back(origin->source_topic);
+}
+
 origin_verdict judge_origin(const std::string& topic, bool keeps_name, const crossing& between,
                             std::span<const inbound_flow> inbound) {
     origin_verdict verdict{.origin = {keeps_name, {between.source_cluster_id}, topic}};

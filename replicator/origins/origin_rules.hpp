@@ -15,6 +15,13 @@ namespace ferry::replicator {
 struct inbound_flow {
     std::string journal_topic;
     std::shared_ptr<const checkpoint::control_state> control;
+
+    // Whether it writes this topic now.
+    [[nodiscard]] bool writes(const std::string& topic) const;
+    // Whether it comes straight from that cluster, and writes or once wrote this topic.
+    [[nodiscard]] bool has_brought(const std::string& topic, const std::string& from_cluster_id) const {
+        return control->origin_of(topic) != nullptr && control->source_cluster_id() == from_cluster_id;
+    }
 };
 
 struct crossing {

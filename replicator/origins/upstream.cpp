@@ -47,6 +47,14 @@ task<result<>> upstream::catch_up() {
     co_return {};
 }
 
+task<result<>> upstream::append(std::string journal_topic, checkpoint::decision next) {
+    const auto found = journals_.find(journal_topic);
+    if (found == journals_.end()) {
+        co_return fail(error_kind::not_found, "it does not exist");
+    }
+    co_return co_await found->second.log.append(std::move(next));
+}
+
 bool upstream::is_configured(const std::string& journal) const {
     return std::ranges::count(flow_.source_journals, journal) > 0;
 }

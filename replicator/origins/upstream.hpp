@@ -20,6 +20,9 @@ public:
     // With unchanged names it fails if a journal that may matter cannot be read.
     task<result<>> catch_up();
 
+    // For a failover, which alone writes another flow's journal. The journal must be among the flows.
+    task<result<>> append(std::string journal_topic, checkpoint::decision next);
+
     [[nodiscard]] const std::vector<inbound_flow>& flows() const { return flows_; }
     [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
 

@@ -52,6 +52,17 @@ public:
     result<T> run(grpc::ServerContext& context, std::string caller,
                   std::function<task<result<T>>(call_context)> work);
 
+    // Only starts it, with no deadline. For a stream, whose work must notice by itself that the caller has
+    // gone.
+    void start(std::string caller, std::function<task<>(call_context)> work) {
+        loop_.post([call = call_context{loop_, flows_, std::move(caller), instant::max()},
+                    tasks = std::weak_ptr{tasks_}, work = std::move(work)] {
+            if (const auto group = tasks.lock()) {
+                group->spawn(work(call));
+            }
+        });
+    }
+
     // A whole call that has one answer, which comes from the overload of `serve` for its request.
     template <class Request, class Response>
     grpc::Status answer(grpc::ServerContext& context, call_kind kind, const Request& request,

@@ -32,6 +32,7 @@ public:
 
     // For calls to the other services.
     [[nodiscard]] const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+    [[nodiscard]] duration timeout() const { return timeout_; }
     // Adds the token.
     void prepare(grpc::ClientContext& context) const;
     [[nodiscard]] error explain(const grpc::Status& status) const;

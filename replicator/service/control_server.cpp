@@ -11,6 +11,7 @@
 #include "grpc/health/v1/health.pb.h"
 #include "replicator/service/call_bridge.hpp"
 #include "replicator/service/calls.hpp"
+#include "replicator/service/failover/failover_service.hpp"
 #include "replicator/service/grpc_support.hpp"
 #include "replicator/service/health.hpp"
 
@@ -74,6 +75,7 @@ private:
     flow_set& flows_;
     address local_;
     call_bridge bridge_;
+    std::unique_ptr<grpc::Service> failovers_ = make_failover_service(bridge_);
     std::shared_ptr<grpc::ServerCredentials> credentials_;  // The server calls back into them.
     std::unique_ptr<grpc::Server> server_;
     task_group tasks_;
@@ -94,6 +96,7 @@ result<> grpc_control_server::listen(const address& on, const std::optional<kafk
     builder.SetMaxReceiveMessageSize(control_request_bytes_max);
     builder.SetResourceQuota(grpc::ResourceQuota{}.SetMaxThreads(control_threads_max));
     builder.RegisterService(this);
+    builder.RegisterService(failovers_.get());
     server_ = builder.BuildAndStart();
     if (!server_) {
         return fail(error_kind::in_use,

@@ -20,9 +20,20 @@ task<> flow_set::remove(std::vector<std::string> names, instant deadline) {
     std::erase_if(flows_, is_named);
 }
 
+std::vector<std::shared_ptr<flow_control>> flow_set::all() const {
+    std::vector<std::shared_ptr<flow_control>> flows;
+    for (const auto& flow : flows_) {
+        flows.push_back(flow);
+        if (auto reverse = flow->reverse()) {
+            flows.push_back(std::move(reverse));
+        }
+    }
+    return flows;
+}
+
 result<std::shared_ptr<flow_control>> flow_set::find(std::string_view name) const {
     std::vector<std::string> names;
-    for (const auto& flow : flows_) {
+    for (const auto& flow : all()) {
         if (flow->name() == name) {
             return flow;
         }
@@ -47,8 +58,7 @@ task<flow_status> flow_set::status_of(std::shared_ptr<flow_control> flow) {
 
 task<std::vector<flow_status>> flow_set::statuses() {
     std::vector<task<flow_status>> asking;
-    asking.reserve(flows_.size());
-    for (const auto& flow : flows_) {
+    for (const auto& flow : all()) {
         asking.push_back(status_of(flow));
     }
     return when_all(loop_, std::move(asking));

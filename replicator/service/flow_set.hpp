@@ -22,6 +22,8 @@ public:
     void add(std::unique_ptr<flow_control> flow) { flows_.push_back(std::move(flow)); }
     // Stops them first. A call that is under way keeps its flow until it ends.
     task<> remove(std::vector<std::string> names, instant deadline);
+    // Each flow is followed by its derived reverse flow, if it has one.
+    [[nodiscard]] std::vector<std::shared_ptr<flow_control>> all() const;
     [[nodiscard]] result<std::shared_ptr<flow_control>> find(std::string_view name) const;
     // Why the file on disk is not the one in effect.
     void set_config_problem(std::optional<std::string> problem) { config_problem_ = std::move(problem); }

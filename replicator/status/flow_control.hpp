@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "base/async/task.hpp"
 #include "base/error.hpp"
+#include "replicator/status/failover_control.hpp"
 #include "replicator/status/flow_status.hpp"
 
 namespace ferry::replicator {
@@ -48,6 +50,11 @@ public:
     virtual task<result<step_list>> reseed(std::string topic, bool dry_run) = 0;
     // Ends mirroring of the flow, or of one topic, for good. The copies stay.
     virtual task<result<step_list>> retire(std::optional<std::string> topic, bool dry_run) = 0;
+
+    // Null for a flow that cannot be failed over.
+    virtual failover_control* failovers() { return nullptr; }
+    // The flow that a failover has derived from this one, and that runs with it. Null if there is none.
+    [[nodiscard]] virtual std::shared_ptr<flow_control> reverse() const { return nullptr; }
 
     // Commits what is under way and gives up the lanes. Ends by the deadline, whatever the clusters do.
     virtual task<> stop(instant deadline) = 0;

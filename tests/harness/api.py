@@ -23,9 +23,14 @@ class ReflectedApi:
         self.pool = DescriptorPool(self.reflection)
 
     def call(self, name: str, service_name: str = SERVICE, /, **fields: Any) -> Any:
+        return self._invoke(self.channel.unary_unary, service_name, name, fields)
+
+    def stream(self, name: str, service_name: str, /, **fields: Any) -> Any:
+        """An iterator over the replies."""
+        return self._invoke(self.channel.unary_stream, service_name, name, fields)
+
+    def _invoke(self, kind: Any, service_name: str, name: str, fields: dict[str, Any]) -> Any:
         method = self.pool.FindServiceByName(service_name).methods_by_name[name]
         request = message_factory.GetMessageClass(method.input_type)(**fields)
-        reply = self.channel.unary_unary(f"/{service_name}/{name}")(
-            request.SerializeToString(), DEADLINE_SECONDS
-        )
-        return message_factory.GetMessageClass(method.output_type).FromString(reply)
+        parse = message_factory.GetMessageClass(method.output_type).FromString
+        return kind(f"/{service_name}/{name}", None, parse)(request.SerializeToString(), DEADLINE_SECONDS)

@@ -44,6 +44,7 @@ class Mirror:
             "topics": [f"{name}-.*"],
             "groups": [f"{name}.*"],
         }
+        self.more_flows: list[Json] = []
         self._folder = folder
         self._stack = stack
         self._show_log = show_log
@@ -53,7 +54,7 @@ class Mirror:
     def instance(self, *arguments: str, **flow: Any) -> Daemon:
         """A new one that is not yet started."""
         self._instances += 1
-        config = {"clusters": self.clusters, "flows": [self.flow | flow]}
+        config = {"clusters": self.clusters, "flows": [self.flow | flow, *self.more_flows]}
         daemon = Daemon(self._folder / f"{self.name}-{self._instances}", config, *arguments)
         self._stack.callback(daemon.kill)
         self._show_log(daemon)

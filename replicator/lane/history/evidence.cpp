@@ -94,6 +94,7 @@ private:
         co_await ask_offsets(source_, latest, isolation::read_committed,
                              [](evidence& found, auto at) { found.ends.last_stable = {at}; });
         co_await find_starts();
+        take_handed_starts();
         co_await ask_offsets(source_, latest, isolation::read_uncommitted, [](evidence& found, auto at) {
             found.source.high_watermark = found.ends.high_watermark = {at};
         });
@@ -120,6 +121,18 @@ private:
             for (evidence& found : cases_) {
                 found.start =
                     takes_start_position(found) ? std::optional{found.ends.last_stable} : std::nullopt;
+            }
+        }
+    }
+
+    // A reverse flow begins where the applications began on its source.
+    void take_handed_starts() {
+        for (evidence& found : cases_) {
+            const kafka::topic_partition& name = found.partition->source;
+            const std::vector<std::int64_t>& starts =
+                lane_.plan->control->failover().standing(name.topic).starts;
+            if (name.partition < std::ssize(starts) && starts[name.partition] >= 0) {
+                found.start = {starts[name.partition]};
             }
         }
     }

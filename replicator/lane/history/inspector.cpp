@@ -59,6 +59,7 @@ result<> check_writable(const lane_context& lane, const lane_partition& partitio
 
 task<> inspector::run() {
     while (true) {
+        pass_over_as_ordered();
         const instant now = lane_.loop().now();
         std::vector<lane_partition*> due;
         instant next = instant::max();
@@ -76,6 +77,22 @@ task<> inspector::run() {
             co_await lane_.inspection_wanted.wait();
         } else {
             co_await lane_.inspection_wanted.wait_until(next);
+        }
+    }
+}
+
+void inspector::pass_over_as_ordered() {
+    const checkpoint::control_state& control = lane_.newest_control();
+    for (const auto& [name, row] : control.failover().passed_over()) {
+        const auto found = lane_.partitions.find(name);
+        if (found == lane_.partitions.end() || !found->second.paused || !is_at_rest(found->second.term)) {
+            continue;
+        }
+        if (const checkpoint::partition_record* record = lane_.record_of(found->second)) {
+            if (verdict moved = pass_over(*record, row, control.source_cluster_id());
+                moved.record != *record) {
+                lane_.propose(found->second, std::move(moved));
+            }
         }
     }
 }

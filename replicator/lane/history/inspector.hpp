@@ -19,6 +19,7 @@ public:
 
 private:
     [[nodiscard]] bool awaits_inspection(const lane_partition& partition) const;
+    void pass_over_as_ordered();
     task<> inspect(std::vector<lane_partition*> partitions);
     bool source_is_usable(lane_partition& partition);
     bool target_is_usable(lane_partition& partition);

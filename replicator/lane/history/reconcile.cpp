@@ -34,6 +34,17 @@ std::optional<checkpoint::source_offset> find_fork(const partition_record& recor
     return fork < record.position ? std::optional{fork} : std::nullopt;
 }
 
+void begin_history(partition_record& record, checkpoint::source_offset position) {
+    ++record.history;
+    record.position = position;
+    record.source_epochs.clear();
+    record.rewinds.clear();
+    record.source_end = {};
+    if (record.taken_over) {
+        record.taken_over->source = {};
+    }
+}
+
 // Applies one finding after another to a record, and words what was done about each.
 class ruling {
 public:
@@ -60,7 +71,6 @@ private:
         return fmt::format("`ferry resume {} --topic {}`", around_.flow.name, made_.record.source.topic);
     }
 
-    void begin_history(checkpoint::source_offset position);
     void report_gap(incident found, std::string_view advice);
     void report(incident found, bool holds);
 
@@ -78,7 +88,7 @@ void ruling::check_source_identity(const source_facts& source) {
     const std::int64_t reached = record.position.value;
     const std::int64_t lost = record.source_deleted ? 0 : source.seen_uncopied;
     if (replaced) {
-        begin_history(source.log_start);
+        begin_history(record, source.log_start);
     }
     // Another cluster was reported when it appeared, and is here only because the operator accepted it.
     if (replaced && !moved) {
@@ -105,7 +115,7 @@ void ruling::check_target_identity(const source_facts& source, const target_fact
                                        ? fmt::format("was deleted and created again on {}{}", target_name(),
                                                      around_.reseeded ? ", by `ferry reseed`" : "")
                                        : fmt::format("was named {} before", record.target_topic);
-        begin_history(source.log_start);
+        begin_history(record, source.log_start);
         record.target_end = {};
         note_takeover(target);
         record.caught_up.reset();
@@ -209,17 +219,6 @@ void ruling::note_deletion(std::int64_t seen_uncopied) {
            false);
 }
 
-void ruling::begin_history(checkpoint::source_offset position) {
-    ++made_.record.history;
-    made_.record.position = position;
-    made_.record.source_epochs.clear();
-    made_.record.rewinds.clear();
-    made_.record.source_end = {};
-    if (made_.record.taken_over) {
-        made_.record.taken_over->source = {};
-    }
-}
-
 void ruling::report_gap(incident found, std::string_view advice) {
     // Retention goes on while a partition is halted. The operator who resumes it accepts that too.
     const bool is_accepted = (resumed_ && found.why == cause::retention) ||
@@ -284,6 +283,27 @@ verdict reconcile(const partition_record& known, const source_facts& source, con
         next.refuse_foreign_records(target);
     }
     return next.take();
+}
+
+verdict pass_over(const partition_record& known, const checkpoint::partition_row& row,
+                  const std::string& source_cluster_id) {
+    verdict moved{known};
+    partition_record& record = moved.record;
+    if (record.position.value != row.position) {
+        return moved;
+    }
+    if (record.source_topic_id != row.source_topic_id) {
+        begin_history(record, {});
+        record.source_topic_id = row.source_topic_id;
+        record.source_cluster_id = source_cluster_id;
+    } else if (row.stranded_from < row.position &&
+               (!record.source_epochs.empty() || row.source_end < row.position)) {
+        record.rewind_to({row.stranded_from}, record.target_end);
+    }
+    record.position = {row.source_end};
+    // The records in between may be of later epochs, which would look like a fork.
+    record.source_epochs.clear();
+    return moved;
 }
 
 verdict mark_deleted(const partition_record& known, std::int64_t seen_uncopied, const circumstances& around) {

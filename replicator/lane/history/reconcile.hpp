@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "checkpoint/failover/operation.hpp"
 #include "checkpoint/lane_state.hpp"
 #include "kafka/client/leader_queries.hpp"
 #include "replicator/config/settings.hpp"
@@ -64,6 +65,10 @@ verdict adopt(const kafka::topic_partition& which, std::optional<checkpoint::sou
 // For one that it knows. A held one is released: call it only once the operator has resumed it.
 verdict reconcile(const checkpoint::partition_record& known, const source_facts& source,
                   const target_facts& target, const circumstances& around);
+
+// Moves a failed-over partition to the row's end without copying, if it is still at the row's position.
+verdict pass_over(const checkpoint::partition_record& known, const checkpoint::partition_row& row,
+                  const std::string& source_cluster_id);
 
 verdict mark_deleted(const checkpoint::partition_record& known, std::int64_t seen_uncopied,
                      const circumstances& around);

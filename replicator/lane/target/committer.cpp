@@ -105,8 +105,7 @@ task<result<>> committer::transact() {
         CO_TRY(co_await sender.run());
     } else {
         // A flow out of the target tells these records by their producer id, so it must know the id first.
-        checkpoint::control_log control{lane_.target, lane_.flow.journal_topic};
-        CO_TRY(co_await control.append(checkpoint::producer_note{lane_.producer.id()}));
+        CO_TRY(co_await lane_.control_log.append(checkpoint::producer_note{lane_.producer.id()}));
     }
     const instant commit_began = lane_.loop().now();
     CO_TRY(co_await check_identities(sender.added()));

@@ -131,6 +131,10 @@ task<result<>> recover(lane_context& lane) {
     if (const result<> begun = co_await lane.producer.begin_epoch(); !begun) {
         co_return fail(explain_refused_epoch(lane, begun.error()));
     }
+    // After the new epoch: a failover journals that the lanes must stop, and only then fences them.
+    if (const result<> told = co_await lane.control_log.catch_up(); !told) {
+        co_return fail(told.error().within(fmt::format("the journal {}", lane.flow.journal_topic)));
+    }
     const result<> read = co_await read_journal(lane);
     if (read) {
         co_return {};

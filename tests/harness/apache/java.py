@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.apache.jars import CLASS_ARCHIVE, LATEST, classpath, jar_folder
+from harness.process import run
 
 # A test's JVM is short-lived and mostly idle: compiling well and collecting in parallel would not pay.
 FRUGAL = (
@@ -41,6 +42,13 @@ TOOLS = {
 def class_archive(version: str) -> Path:
     """Classes that a broker loads, already parsed. The JVM ignores an archive that does not fit it."""
     return jar_folder(version) / CLASS_ARCHIVE
+
+
+def compile_java(sources: Sequence[Path], folder: Path) -> Path:
+    """Against the newest jars. Gives the folder, for `more_classes`."""
+    frugal = (f"-J{option}" for option in FRUGAL)
+    run(["javac", *frugal, "-proc:none", "-cp", classpath(), "-d", folder, *sources])
+    return folder
 
 
 def java_command(

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.apache.jars import classpath
-from harness.apache.java import FRUGAL
+from harness.apache.java import compile_java
 from harness.ferry_broker import FerryBroker
-from harness.process import Process, run
+from harness.process import Process
 
 
 def with_settings(settings):
@@ -57,16 +56,4 @@ def java_classes(tmp_path_factory):
     """The programs in clients/java. They are compiled against the newest jars and run with any."""
     folder = tmp_path_factory.mktemp("classes")
     sources = sorted((Path(__file__).parent / "clients" / "java").glob("*.java"))
-    run(
-        [
-            "javac",
-            *(f"-J{option}" for option in FRUGAL),
-            "-proc:none",
-            "-cp",
-            classpath(),
-            "-d",
-            folder,
-            *sources,
-        ]
-    )
-    return folder
+    return compile_java(sources, folder)

@@ -20,7 +20,7 @@ from harness.waiting import DEADLINE_SECONDS, wait_for
 READER, OPERATOR, STRANGER = "token-of-a-reader", "token-of-an-operator", "token-of-a-stranger"
 
 # Every method that is not here must need the role `operate`.
-READS = {"GetStatus", "Translate"}
+READS = {"GetStatus", "Translate", "GetOperation", "ListOperations", "WatchOperation", "WatchFlows"}
 
 
 @pytest.fixture

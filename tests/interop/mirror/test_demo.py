@@ -1,10 +1,11 @@
 """`ferry demo`'s topologies, as someone at a terminal uses them."""
 
 import json
+import re
 
 import pytest
 
-from harness.paths import ferry_binary
+from harness.paths import cache_entry, ferry_binary
 from harness.process import run
 from harness.records import keys, numbered
 from harness.waiting import wait_for
@@ -57,3 +58,13 @@ def test_an_unknown_topology_is_answered_with_the_known_ones():
 
     assert refusal.returncode == 2
     assert "active-active" in refusal.stderr
+
+
+def test_the_tour_loses_a_region_and_accounts_for_every_order():
+    with cache_entry("demo"):
+        told = run([ferry_binary(), "demo", "--tour"]).stdout
+
+    for command in "drill", "failover east-to-west --force", "rescue", "failback", "verify":
+        assert f"$ ferry {command}" in told
+    assert "240 records stranded" in told
+    assert re.findall(r"(\d+) orders, (\d+) of them more than once", told) == [("3120", "0")] * 3

@@ -1,3 +1,4 @@
+import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
@@ -28,6 +29,8 @@ public class CountingApplication {
             "statestore.cache.max.bytes", 0,
             // A successor then need not wait for the session of a killed instance to end.
             "main.consumer.group.instance.id", "only");
-        new KafkaStreams(topology.build(), new StreamsConfig(settings)).start();
+        var application = new KafkaStreams(topology.build(), new StreamsConfig(settings));
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> application.close(Duration.ofSeconds(5))));
+        application.start();
     }
 }

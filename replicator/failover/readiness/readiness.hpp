@@ -1,0 +1,45 @@
+#pragma once
+
+#include "replicator/failover/failover_context.hpp"
+#include "replicator/status/failover_control.hpp"
+
+namespace ferry::replicator {
+
+// The operation that an order would start, with what stands in its way and what it would cost. It changes
+// nothing. It fails only if the order is wrong or the target cannot be read.
+task<result<operation>> assess(failover_context& context, operation_order order);
+
+// For this folder. Each of these adds to the draft's findings and rows.
+struct assessment {
+    void note(severity level, std::string code, std::string text) {
+        draft.add({.findings = {{level, std::move(code), std::move(text)}}});
+    }
+
+    [[nodiscard]] bool is_forced() const { return order.kind == operation_kind::forced; }
+    // What stops a planned failover must not keep anyone from leaving a dead region.
+    [[nodiscard]] severity unless_forced() const {
+        return is_forced() ? severity::warning : severity::blocker;
+    }
+
+    failover_context& context;
+    const operation_order& order;
+    flow_status status;
+    operation draft;
+};
+
+result<> choose_failover_scope(assessment& check);
+result<> choose_promoted_scope(assessment& check);
+void check_partitions(assessment& check);
+task<result<>> check_groups(assessment& check);
+task<result<>> check_rights(assessment& check);
+
+// Where each partition stands, by the journal and the flow's status.
+std::vector<partition_row> describe_partitions(const failover_context& context, const scoped_topics& topics,
+                                               const flow_status& status);
+// How far back from `now` the source's records may be missing on the target. Absent if nothing tells.
+std::optional<duration> loss_window(const checkpoint::partition_rows& rows, wall_time now);
+
+// Whether applications have written these promoted topics on the target, as a sentence.
+task<result<std::optional<std::string>>> find_target_writes(failover_context& context, scoped_topics topics);
+
+}  // namespace ferry::replicator

@@ -1,0 +1,1 @@
+ferry_test(failover_test ferry_replicator)
