@@ -36,6 +36,8 @@ public:
         return taken;
     }
 
+    [[nodiscard]] std::size_t bytes_left() const { return rest_.size(); }
+
     template <class T>
     result<T> number() {
         TRY_ASSIGN(const std::string_view bytes, take(sizeof(T)));
@@ -157,8 +159,9 @@ result<key_store> parse_java_key_store(std::string_view content, const store_pas
         TRY_ASSIGN(jks_entry entry, read_jks_entry(in));
         entries.push_back(std::move(entry));
     }
+    const std::string covered =
+        std::string{jks_digest_salt}.append(content.substr(0, content.size() - in.bytes_left()));
     TRY_ASSIGN(const std::string_view digest, in.take(sha1_bytes));
-    const std::string covered = std::string{jks_digest_salt}.append(content.data(), digest.data());
     if (!passwords.store.empty() && jks_digest(passwords.store, covered) != digest) {
         return fail(error_kind::denied, "the password is wrong");
     }

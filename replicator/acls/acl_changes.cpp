@@ -22,19 +22,17 @@ void move_some(Entries& from, Entries& to, std::size_t& room) {
     }
 }
 
-const kafka::acl& entry_in(const kafka::acl& entry) {
-    return entry;
+kafka::acl_permission permission_of(const kafka::acl& entry) {
+    return entry.permission;
 }
 
-const kafka::acl& entry_in(const checkpoint::traced_acls::value_type& traced) {
-    return traced.first;
+kafka::acl_permission permission_of(const checkpoint::traced_acls::value_type& traced) {
+    return traced.first.permission;
 }
 
 template <class Entries>
 Entries take_denials(Entries& entries) {
-    const auto denies = [](const auto& each) {
-        return entry_in(each).permission == kafka::acl_permission::deny;
-    };
+    const auto denies = [](const auto& each) { return permission_of(each) == kafka::acl_permission::deny; };
     Entries denials;
     std::ranges::copy_if(entries, std::inserter(denials, denials.end()), denies);
     std::erase_if(entries, denies);

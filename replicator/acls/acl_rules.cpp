@@ -39,11 +39,11 @@ void add_traced(traced_acls& entries, const acl& entry, const std::set<std::stri
     entries[entry].insert(path.begin(), path.end());
 }
 
-const std::string& key_of(const std::string& name) {
+std::string_view key_of(const std::string& name) {
     return name;
 }
 
-const std::string& key_of(const std::pair<const std::string, std::string>& pair) {
+std::string_view key_of(const std::pair<const std::string, std::string>& pair) {
     return pair.first;
 }
 

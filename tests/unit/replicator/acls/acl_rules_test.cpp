@@ -17,7 +17,7 @@ using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
 // A name that ends in * is a prefix, unless that is all of it.
-acl allow(const std::string& user, kafka::acl_operation operation, std::string name,
+acl allow(const std::string& user, kafka::acl_operation operation, const std::string& name,
           acl_resource resource = acl_resource::topic) {
     const bool is_prefix = name.size() > 1 && name.ends_with('*');
     return {.resource = resource,
@@ -27,9 +27,9 @@ acl allow(const std::string& user, kafka::acl_operation operation, std::string n
             .operation = operation};
 }
 
-acl deny(const std::string& user, kafka::acl_operation operation, std::string name,
+acl deny(const std::string& user, kafka::acl_operation operation, const std::string& name,
          acl_resource resource = acl_resource::topic) {
-    acl entry = allow(user, operation, std::move(name), resource);
+    acl entry = allow(user, operation, name, resource);
     entry.permission = kafka::acl_permission::deny;
     return entry;
 }
