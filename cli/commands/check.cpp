@@ -16,6 +16,7 @@ struct check_options {
     settings_options settings;
     bool offline = false;
     bool acls = false;
+    bool for_failover = false;
 };
 
 replicator::check_report ask_clusters(const replicator::replicator_settings& settings) {
@@ -27,7 +28,8 @@ result<exit_status> run_check(const check_options& options) {
     TRY_ASSIGN(const replicator::replicator_settings settings, options.settings.load());
     if (options.acls) {
         using enum replicator::acl_purpose;
-        TRY_ASSIGN(const std::string script, acl_commands(settings, mirroring));
+        TRY_ASSIGN(const std::string script,
+                   acl_commands(settings, options.for_failover ? failover : mirroring));
         print(script);
         return exit_status::done;
     }
@@ -44,8 +46,12 @@ action define_check(CLI::App& options) {
     const auto chosen = std::make_shared<check_options>();
     chosen->settings.add_to(options);
     options.add_flag("--offline", chosen->offline, "Check the file alone, and connect to nothing");
-    options.add_flag("--acls", chosen->acls,
-                     "Only print the kafka-acls commands that grant what ferry needs");
+    auto* const acls = options.add_flag("--acls", chosen->acls,
+                                        "Only print the kafka-acls commands that grant what ferry needs");
+    options
+        .add_flag("--for-failover", chosen->for_failover,
+                  "With those for failover, failback, rescue and drill")
+        ->needs(acls);
     return [chosen] { return run_check(*chosen); };
 }
 

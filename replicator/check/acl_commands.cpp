@@ -5,6 +5,7 @@
 
 #include "kafka/client/principal.hpp"
 #include "replicator/acls/acl_text.hpp"
+#include "replicator/check/failover_rights.hpp"
 #include "replicator/check/needed_rights.hpp"
 #include "replicator/selection/name_pattern.hpp"
 
@@ -83,7 +84,7 @@ result<std::string> section_for(const kafka::cluster_settings& cluster,
 
 }  // namespace
 
-result<std::string> acl_commands(const replicator_settings& settings, acl_purpose /*purpose*/) {
+result<std::string> acl_commands(const replicator_settings& settings, acl_purpose purpose) {
     std::map<std::string, kafka::cluster_settings> clusters;
     std::vector<needed_right> rights;
     for (const flow_settings& flow : settings.flows) {
@@ -91,9 +92,16 @@ result<std::string> acl_commands(const replicator_settings& settings, acl_purpos
         clusters[flow.target.alias] = flow.target;
         std::ranges::move(rights_to_mirror(flow), std::back_inserter(rights));
     }
+    if (purpose == acl_purpose::failover) {
+        for (const flow_settings& flow : settings.flows) {
+            std::ranges::move(rights_to_fail_over(flow), std::back_inserter(rights));
+        }
+    }
     rights = without_repeats(rights);
 
-    std::string script = "# What ferry needs to mirror. Apache Kafka calls the tool kafka-acls.sh.\n";
+    std::string script =
+        fmt::format("# What ferry needs to mirror{}. Apache Kafka calls the tool kafka-acls.sh.\n",
+                    purpose == acl_purpose::failover ? ", and to fail over and back" : "");
     for (const auto& [alias, cluster] : clusters) {
         TRY_ASSIGN(const std::string section, section_for(cluster, rights));
         script += section;

@@ -7,7 +7,7 @@
 
 namespace ferry::replicator {
 
-enum class acl_purpose : std::uint8_t { mirroring };
+enum class acl_purpose : std::uint8_t { mirroring, failover };
 
 // A shell script of kafka-acls commands that grant ferry what the flows need. `failover` includes mirroring.
 // Fails with `invalid` where the settings do not show ferry's principal.

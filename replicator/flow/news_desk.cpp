@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kafka/client/leader_queries.hpp"
+
 namespace ferry::replicator {
 namespace {
 

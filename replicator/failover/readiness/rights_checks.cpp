@@ -3,6 +3,7 @@
 #include "base/async/combinators.hpp"
 #include "kafka/client/acl_queries.hpp"
 #include "kafka/client/principal.hpp"
+#include "replicator/acls/acl_rules.hpp"
 #include "replicator/check/probes.hpp"
 #include "replicator/failover/fence/fence_keeper.hpp"
 #include "replicator/failover/readiness/readiness.hpp"
@@ -132,7 +133,7 @@ bool allows(const std::vector<acl>& entries, const std::string& principal, acl_o
 task<> check_applications_rights(assessment& check) {
     failover_context& context = check.context;
     const auto before = co_await kafka::describe_acls(context.source);
-    const auto after = co_await kafka::describe_acls(context.target);
+    auto after = co_await kafka::describe_acls(context.target);
     if (!before || !after) {
         if ((!before && before.error().kind == error_kind::denied) ||
             (!after && after.error().kind == error_kind::denied)) {
@@ -140,6 +141,11 @@ task<> check_applications_rights(assessment& check) {
                        "The applications' rights on the target: ferry may not read the ACLs.");
         }
         co_return;
+    }
+    if (context.flow.sync_acls) {
+        const acl_plan grants =
+            acl_rules{context.flow}.promote(check.draft.request.topics, false, {}, context.control()->acls());
+        after->insert(after->end(), grants.create.begin(), grants.create.end());
     }
     std::set<std::string> principals;
     std::ranges::transform(*before, std::inserter(principals, principals.end()), &acl::principal);

@@ -9,6 +9,7 @@ from harness import acls
 from harness.apache.java import java_command
 from harness.apache.secured import PASSWORD, SUPERUSER, SecuredKafka
 from harness.client import Client
+from harness.failover import Operator, findings
 from harness.lending import borrow
 from harness.process import run
 from harness.records import numbered
@@ -154,3 +155,134 @@ def test_a_right_that_is_synced_both_ways_does_not_come_back(guarded):
     ferry.start_and_listen()
 
     assert_entries(mirror.source, name, {wests, later})
+
+
+def writes(client, topic):
+    try:
+        client.produce(topic, numbered(3, label="application"), {"enable.idempotence": False})
+    except KafkaException as refusal:
+        assert "AUTHORIZATION" in str(refusal) or "MSG_SIZE_TOO_LARGE" in str(refusal)
+        return False
+    return True
+
+
+@pytest.mark.parametrize(("naming", "fence"), [("prefix", "acl"), ("same", "acl"), ("same", "size")])
+def test_the_printed_rights_are_enough_to_drill_fail_over_and_fail_back(guarded, naming, fence):
+    mirror, name, topic = guarded, guarded.name, guarded.topic
+    # With a size fence and no ACL sync, ferry gets no right on either cluster as a whole.
+    mirror.flow |= {"naming": naming, "fence": fence, "sync_acls": fence == "acl", "topics": [topic]}
+    copy, copy_back = (f"{alias}.{topic}" if naming == "prefix" else topic for alias in ("east", "west"))
+    mirror.create(2, records=10)
+    mirror.source.client.commit_offsets(f"{name}-billing", topic, {0: 2})
+    grant_printed(mirror, "--for-failover")
+    writing = f"allow {name}-ann write topic {topic}"
+    acls.add(mirror.source.client, writing, f"allow {name}-bob read topic {topic}")
+    reading = {f"allow {name}-bob read topic {copy}"}
+    if fence == "size":
+        acls.add(mirror.target.client, writing, *reading)
+    in_east, in_west = (client_of(cluster, f"{name}-ann") for cluster in (mirror.source, mirror.target))
+    operator = Operator(mirror.start(), name)
+    mirror.assert_copied(copy=copy)
+    operator.wait_until_synced()
+    assert_entries(mirror.target, name, reading if fence == "acl" else reading | {writing})
+
+    def rehearses_without_a_lack():
+        rehearsal = findings(operator.run("failover", "--dry-run"))
+        assert not [
+            text for code, text in rehearsal.items() if code.endswith("_rights") and f"User:{name}" in text
+        ]
+
+    eventually(rehearses_without_a_lack)
+    assert operator.run("drill")["state"] == "succeeded"
+    report = operator.run("failover", "--producers-stopped")
+
+    assert report["state"] == "succeeded", report
+    assert (
+        not {"reverse_rights", "target_rights", "no_fence", "settings_not_restored"} & findings(report).keys()
+    )
+    assert mirror.target.client.committed(f"{name}-billing", copy) == {0: 2}
+    wait_for(lambda: writes(in_west, topic), "the application to write on the target")
+    assert fence == "size" or not writes(in_east, topic)
+    assert not any(line.startswith("deny") for line in acls.entries(mirror.target.client, name))
+    mirror.source.client.wait_for_topic(copy_back)
+    assert mirror.source.client.read(copy_back, at_least=3 if naming == "prefix" else 13)
+
+    assert operator.run("failback", "--producers-stopped")["state"] == "succeeded"
+    wait_for(lambda: writes(in_east, topic), "the application to write on the source again")
+    if fence == "acl":
+        wait_for(
+            lambda: writing not in acls.entries(mirror.target.client, name), "the right to be taken away"
+        )
+
+
+def test_a_forced_failover_grants_the_held_rights_without_the_source_and_can_rescue(guarded):
+    mirror, name = guarded, guarded.name
+    mirror.flow["sync_acls"] = True
+    mirror.create(records=5)
+    grant_printed(mirror, "--for-failover")
+    rights = {
+        f"allow {name}-ann all topic {name}-*",
+        f"allow {name}-ann write transactional_id {name}-ann",
+        f"deny {name}-bob write topic {mirror.topic}",
+    }
+    acls.add(mirror.source.client, *rights)
+    link = mirror.proxy("east", [int(mirror.source.bootstrap_of("SASL").rpartition(":")[2])])
+    ferry = mirror.start()
+    mirror.assert_copied()
+    reading = {
+        f"allow {name}-ann {what} topic east.{name}-*" for what in ("read", "describe", "describe_configs")
+    }
+    assert_entries(mirror.target, name, reading)
+    ferry.kill()
+    link.close()
+    mirror.write(4)
+    ferry.start_and_listen()
+    operator = Operator(ferry, name)
+    operator.wait_for_state("stalled")
+
+    operator.run("failover", "--force")
+
+    assert_entries(mirror.target, name, reading | rights)
+    assert writes(client_of(mirror.target, f"{name}-ann"), mirror.topic)
+
+    link.open()
+    operator.wait_for_topic(stranded_records=4)
+    assert operator.run("rescue", "--stranded", "side-topic")["state"] == "succeeded"
+    assert len(mirror.target.client.read(f"{mirror.copy}.stranded", at_least=4)) == 4
+
+
+def test_ferrys_fence_is_not_synced(guarded):
+    mirror, name = guarded, guarded.name
+    mirror.flow["sync_acls"] = True
+    mirror.create(records=5)
+    grant_printed(mirror, "--for-failover")
+    writing, marker = (
+        f"allow {name}-ann write topic {mirror.topic}",
+        f"allow {name}-bob read group {name}-late",
+    )
+    acls.add(mirror.source.client, writing)
+    # The failover waits for this consumer, with its fence up.
+    mirror.source.client.commit_offsets(f"{name}-billing", mirror.topic, {0: 2})
+    consumer = mirror.source.client.consumer({"group.id": f"{name}-billing"})
+    consumer.subscribe([mirror.topic])
+    wait_for(lambda: consumer.poll(0.1), "the consumer to join")
+    operator = Operator(mirror.start(), name)
+    mirror.assert_copied()
+    operator.wait_until_synced()
+
+    operation = operator.begin("failover")
+    wait_for(
+        lambda: any(
+            line.startswith("deny")
+            for line in acls.entries(mirror.source.client, "")
+            if line.endswith(mirror.topic)
+        ),
+        "the fence",
+    )
+    acls.add(mirror.source.client, marker)
+    assert_entries(mirror.target, name, {marker})
+    consumer.close()
+    operator.end_of(operation)
+
+    assert_entries(mirror.target, name, {marker, writing})
+    assert writes(client_of(mirror.target, f"{name}-ann"), mirror.topic)

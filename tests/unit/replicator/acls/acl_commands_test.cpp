@@ -44,6 +44,13 @@ TEST(acl_commands, a_feature_that_is_off_gets_no_right) {
     }
 }
 
+TEST(acl_commands, only_an_acl_fence_needs_the_cluster) {
+    EXPECT_THAT(script_for("from: a, to: b", acl_purpose::failover),
+                HasSubstr("--operation Alter --cluster"));
+    EXPECT_THAT(script_for("from: a, to: b, fence: size", acl_purpose::failover),
+                Not(HasSubstr("--cluster")));
+}
+
 TEST(acl_commands, names_stay_text_in_the_shell) {
     const std::string script =
         script_for(R"(from: a, to: b, topics: ['-x'], start: {group: "it's $HOME"}, sync_groups: false)");
