@@ -79,7 +79,7 @@ private:
     }
 
     template <class Response>
-    static encoded_reply encode(Response response, request_context& context, std::int32_t correlation_id) {
+    static encoded_reply encode(Response&& response, request_context& context, std::int32_t correlation_id) {
         if constexpr (requires { response.throttle_time_ms; }) {
             response.throttle_time_ms = context.meter().settle(context.client_id());
         }

@@ -40,8 +40,7 @@ task<wire::delete_acls::response> handle_delete_acls(topic_services& node, reque
         gone.add(rule);
     }
     wire::delete_acls::response reply;
-    // Each filter lists all that it matched, but filters that overlap must not multiply the reply without
-    // end.
+    // Each filter lists all that it matched, but overlapping ones must not multiply the reply without end.
     std::size_t listed = 0;
     for (const auto& asked : request.filters) {
         const acl_filter filter = acl_filter_from(asked);

@@ -25,8 +25,7 @@ public:
     bearer_dialogue(event_loop& loop, key_source& keys, const token_rules& rules)
         : loop_{loop}, keys_{keys}, rules_{rules} {}
 
-    // The RFC has a refusal sent as a challenge first. Kafka's clients take the error code alone just as
-    // well.
+    // The RFC has a refusal sent as a challenge first. Kafka's clients do with the error code alone.
     task<result<sasl_step>> answer(std::string message) override {
         std::string_view rest = message;
         CO_TRY_ASSIGN(const gs2_header header, take_gs2_header(rest));

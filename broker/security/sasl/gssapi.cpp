@@ -128,8 +128,7 @@ private:
         return sasl_step{text_of(wrapped)};
     }
 
-    // The client may name a user to act for. Clients put their own name there in various forms, so it is
-    // ignored.
+    // The name of a user to act for is ignored, since clients put their own there in various forms.
     [[nodiscard]] result<sasl_step> finish(std::string message) const {
         gss_buffer_desc wrapped = gss_input(message);
         gss_output choice;
