@@ -40,7 +40,8 @@ cursor_place follow_words(const CLI::App& program, const std::vector<std::string
 }
 
 std::string candidate_line(std::string_view word, std::string_view meaning, std::string_view typed) {
-    return word.starts_with(typed) ? fmt::format("{}\t{}\n", word, meaning) : "";
+    const std::string_view first_line = meaning.substr(0, meaning.find('\n'));
+    return word.starts_with(typed) ? fmt::format("{}\t{}\n", word, first_line) : "";
 }
 
 // Read from what --help shows for the value: FILE, DIR, `one|other`, or CLI11's `TEXT:{one,other}`.

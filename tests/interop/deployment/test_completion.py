@@ -41,6 +41,8 @@ def test_it_offers_exactly_the_commands_and_options_that_help_lists():
 def test_it_knows_which_word_is_a_value():
     assert candidates("run", "--config", "status", "--in") == ["--into"]
     assert candidates("status", "--json", "--wat") == ["--watch"]
+    assert candidates("operations", "--help", "can") == ["cancel"]
+    assert candidates("rescue", "flow", "--stranded", "=", "si") == ["side-topic"]
     assert candidates("status", "--server", "") == []
     assert candidates("completion", "zsh", "") == []
     assert candidates("nonsense", "--nonsense", "x") == []
