@@ -74,6 +74,9 @@ def test_a_source_outage_leaves_pods_alive_ready_and_able_to_fail_over(regions, 
         assert pod.probes() == {"livenessProbe": 200, "readinessProbe": 200}
         assert pod.stop() == 0
         pod.start()
+    failover = tell(pod, "failover", "east-to-west", "--force", "--yes")
+    assert failover.returncode == 0, failover.stderr
+    assert pod.probes() == {"livenessProbe": 200, "readinessProbe": 200}
 
 
 def test_by_default_only_tokens_get_in_and_the_service_monitor_has_one(regions, services, tmp_path, launch):
