@@ -56,6 +56,11 @@ task<result<>> translator::catch_up(bool has_opposite) {
     if (shares_topics && opposites_.empty()) {
         // Which flows are opposite depends on the topics that this one has.
         CO_TRY(co_await follow_lanes());
+        CO_TRY(co_await follow_opposites());
+        if (opposites_.empty()) {
+            // Reading the lanes again could bring a first topic whose opposite flow was not looked for.
+            co_return {};
+        }
     }
     // In this order: the opposite flow's position may lie past our copies only if we know of them.
     if (shares_topics || has_opposite) {
