@@ -8,6 +8,8 @@ import pytest
 from confluent_kafka import KafkaException
 
 from harness.apache.cluster import ApacheKafka
+from harness.applications import Shop
+from harness.failover import Operator, findings, unread
 from harness.frames import MESSAGES, ask
 from harness.load import Load
 from harness.records import DAY
@@ -148,6 +150,59 @@ def test_a_marker_that_kafka_loses_is_made_up_for(inward, outcome):
     ferry.tell("resume", inward.name, "--yes")
 
     inward.assert_goes_on()
+
+
+def test_a_planned_failover_goes_on_without_a_target_broker_that_is_lost_halfway(inward, stack):
+    inward.create(3)
+    operator = Operator(inward.start(), inward.name)
+    shop = Shop(inward.topic, inward.name)
+    stack.callback(shop.stop)
+    shop.start_producers(inward.source.client)
+    shop.start_consumers(inward.source.client, [inward.topic])
+    shop.wait_for_business()
+    operator.wait_for_state("running")
+    operation = operator.begin("failover", "--timeout", "10m")
+    operator.wait_for_step(operation, "await_groups")
+
+    inward.target.nodes[inward.target.client.partitions(inward.journal)[0].leader].kill()
+    shop.stop()
+
+    operator.end_of(operation)
+    inward.target.start()
+    assert sorted(shop.processed + unread(inward.target.client, shop.group, inward.copy)) == sorted(
+        shop.acknowledged
+    )
+
+
+def test_a_target_partition_without_a_leader_does_not_hold_up_a_forced_failover(inward):
+    target = inward.target
+    inward.create(2, records=10)
+    target.client.create_topic(inward.copy, configs=LONE_REPLICAS, replicas=[[2], [0]])
+    operator = Operator(inward.start(), inward.name)
+    inward.source.client.commit_offsets(inward.name, inward.topic, {0: 2, 1: 3})
+    operator.wait_until_synced()
+    target.nodes[2].kill()
+    wait_for_partition(target, inward.copy, lambda partition: partition.leader < 0, "no leader")
+    wait_until_led(target, inward.journal)
+
+    report = operator.run("failover", "--force", "--source-alive")
+
+    assert [each["halted"] for each in report["partitions"]] == ["target_offline", None]
+    assert f"{inward.topic}/0" in findings(report, "warning")["halted"]
+    target.start()
+    assert unread(target.client, inward.name, inward.copy) == unread(
+        inward.source.client, inward.name, inward.topic
+    )
+
+
+def wait_until_led(cluster, topic):
+    def is_led():
+        return all(
+            each.leader in (0, 1)
+            for each in cluster.client.metadata(seconds=2).topics[topic].partitions.values()
+        )
+
+    wait_for(is_led, f"{topic} to have its leaders", retrying=(KafkaException,))
 
 
 def deliver(cluster, commit):

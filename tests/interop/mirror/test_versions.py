@@ -4,13 +4,16 @@ import pytest
 from confluent_kafka import KafkaException
 
 from harness.apache.cluster import ApacheKafka
+from harness.failover import Operator, is_fenced, unread
 from harness.load import Load
 from harness.records import DAY
 from harness.waiting import wait_for
 
 
 @pytest.mark.parametrize("version", ["2.8.2", "3.9.1"])
-def test_an_older_kafka_is_mirrored_both_ways(between, apache_kafka, stack, tmp_path, version):
+def test_an_older_kafka_is_mirrored_both_ways_and_failed_over(
+    between, apache_kafka, stack, tmp_path, version
+):
     older = stack.enter_context(ApacheKafka(tmp_path / "kafka", version=version))
     outward, inward = between(older, apache_kafka, "-out"), between(apache_kafka, older, "-in")
 
@@ -28,6 +31,16 @@ def test_an_older_kafka_is_mirrored_both_ways(between, apache_kafka, stack, tmp_
         mirror.source.client.grow_topic(mirror.topic, 4)
         mirror.assert_goes_on()
         assert ferry.status()["incidents"] == []
+
+    older.client.commit_offsets(outward.name, outward.topic, {0: 3})
+    operator = Operator(ferry, outward.name)
+    expected = unread(older.client, outward.name, outward.topic)
+    operator.run("failover")
+    assert is_fenced(older.client, outward.topic)
+    assert unread(apache_kafka.client, outward.name, outward.copy) == expected
+    operator.run("failback")
+    wait_for(lambda: not is_fenced(older.client, outward.topic), "the fence to go")
+    outward.assert_goes_on()
 
     old = outward.originals()
     older.client.delete_topic(outward.topic)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.daemon import Daemon
 from harness.failover import Operator, findings, held, is_fenced, steps, unread
 from harness.records import numbered
 from harness.waiting import wait_for
@@ -267,3 +268,51 @@ def test_a_topic_made_after_the_failover_comes_back_and_the_targets_own_do_not(m
     mirror.assert_copied(newcomer, copy=newcomer)
     assert bystander not in mirror.source.client.topics()
     assert not is_fenced(target, bystander)
+
+
+def test_a_flow_without_transactions_fails_over_and_back(mirror, standby):
+    operator = standby(mirror, naming="same", delivery="at-least-once")
+    source, target = mirror.source.client, mirror.target.client
+
+    operator.run("failover", "--producers-stopped")
+    target.produce(mirror.topic, numbered(4, label="west", partitions=2))
+    expected = unread(target, mirror.name, mirror.topic)
+    operator.run("failback", "--producers-stopped")
+
+    assert unread(source, mirror.name, mirror.topic) == expected
+    mirror.write(4)
+    mirror.assert_copied(copy=mirror.topic)
+
+
+def test_the_failback_is_given_where_the_reverse_flow_runs(mirror, launch, tmp_path):
+    back = mirror.flow | {"name": f"{mirror.name}-back", "from": "west", "to": "east"}
+    config = {"clusters": mirror.clusters, "flows": [mirror.flow, back]}
+    mirror.create(records=5)
+    in_west, in_east = (
+        Operator(launch(Daemon(tmp_path / region, config, "--into", region)), mirror.name)
+        for region in ("west", "east")
+    )
+    for operator in in_west, in_east:
+        operator.daemon.wait_until_listening(operator.daemon.control_port)
+        operator.daemon.wait_for_state("running")
+
+    in_west.run("failover")
+    assert "give this command there" in in_west.refusal("failback")
+    in_east.run("failback")
+
+    wait_for(lambda: not is_fenced(mirror.source.client, mirror.topic), "the fence to go")
+    mirror.assert_goes_on()
+
+
+def test_the_derived_flow_survives_a_reload(mirror, standby):
+    operator = standby(mirror)
+    operator.run("failover")
+
+    operator.daemon.configure(
+        {"clusters": mirror.clusters, "flows": [mirror.flow | {"commit_interval": "50ms"}]}
+    )
+    wait_for(lambda: operator.daemon.log_text().count("running its reverse flow") == 2, "the reload")
+    mirror.target.client.produce(mirror.topic, numbered(4, label="west"))
+
+    assert len(mirror.source.client.read(f"west.{mirror.topic}", at_least=4)) == 4
+    operator.wait_for_state("failed_over")
