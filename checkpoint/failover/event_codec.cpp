@@ -134,10 +134,11 @@ void put(const handed_topic& topic, stored::HandedTopic& out) {
     out.set_name(topic.name);
     out.set_refills(topic.refills);
     list(topic.starts, out.mutable_starts());
+    list(topic.passed, out.mutable_passed());
 }
 
 handed_topic get(const stored::HandedTopic& in) {
-    return {in.name(), in.refills(), listed(in.starts())};
+    return {in.name(), in.refills(), listed(in.starts()), listed(in.passed())};
 }
 
 template <class Value, class Field>
@@ -293,6 +294,7 @@ void put(const opposite_note& note, stored::FailoverEvent& event) {
     put_all(note.topics, out.mutable_topics());
     list(note.bystanders, out.mutable_bystanders());
     put_all(note.fences, out.mutable_fences());
+    out.set_has_lifted_fences(note.has_lifted_fences);
 }
 
 result<failover_event> get(const stored::FailoverEvent& in) {
@@ -320,7 +322,8 @@ result<failover_event> get(const stored::FailoverEvent& in) {
                                  note.is_whole(),
                                  get_all(note.topics()),
                                  listed(note.bystanders()),
-                                 get_all(note.fences())};
+                                 get_all(note.fences()),
+                                 note.has_lifted_fences()};
         }
         case FailoverEvent::KIND_NOT_SET: break;
     }

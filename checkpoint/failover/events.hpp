@@ -75,8 +75,12 @@ struct pass_over_order {
 
 struct handed_topic {
     std::string name;
-    bool refills = false;              // Its copy is gone, so the opposite flow's records go back too.
-    std::vector<std::int64_t> starts;  // By partition.
+    // By partition, with unchanged names: where the opposite flow's records end on this flow's source. The
+    // flow starts there, unless it refills a copy that is gone: then those records go back too.
+    bool refills = false;
+    std::vector<std::int64_t> starts;
+    // By partition: how far the opposite flow has copied this flow's target.
+    std::vector<std::int64_t> passed;
 };
 
 // What the opposite flow's failover asks of this flow.
@@ -94,6 +98,7 @@ struct opposite_note {
     std::vector<handed_topic> topics;
     std::vector<std::string> bystanders;
     std::vector<topic_fence> fences;  // On this flow's target, which its own promotion must lift.
+    bool has_lifted_fences = false;   // The promotion has surely lifted this flow's own.
 };
 
 using failover_event = std::variant<operation_request, progress_note, claim_order, abandon_order, fence_note,

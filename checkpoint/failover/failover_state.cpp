@@ -90,6 +90,12 @@ std::optional<std::int64_t> failover_state::stranded_in(const std::string& topic
     return found == counts_.end() ? std::nullopt : std::optional{found->second};
 }
 
+bool failover_state::was_left(const kafka::topic_partition& source, std::int64_t offset) const {
+    const auto found = left_.find(source);
+    const auto holds_it = [&](const auto& range) { return offset >= range.first && offset < range.second; };
+    return found != left_.end() && std::ranges::any_of(found->second, holds_it);
+}
+
 // Readers on other threads keep the old object.
 operation& failover_state::edit(std::int32_t number) {
     auto changed = std::make_shared<operation>(*operations_.at(number));
@@ -167,6 +173,13 @@ void failover_state::finish_step(operation& changed, const step_record& step) {
     stops_ += changed.current_step() == step_kind::stop_lanes ? 1 : 0;
     if (step.kind == step_kind::promote) {
         promote(changed);
+    } else if (step.kind == step_kind::move_position && changed.request.choice != rescue_choice::append) {
+        for (const auto& [which, row] : changed.partitions) {
+            auto& ranges = left_[which];
+            ranges.emplace_back(row.stranded_from, row.source_end);
+            ranges.erase(ranges.begin(),
+                         ranges.end() - std::min<std::ptrdiff_t>(std::ssize(ranges), left_ranges_max));
+        }
     } else if (step.kind == step_kind::demote) {
         for (const scoped_topic& topic : changed.request.topics) {
             reinstate(topic.name);
@@ -276,6 +289,11 @@ void failover_state::take(const pass_over_order& order) {
 
 void failover_state::take(const opposite_note& note) {
     using enum opposite_note::kind;
+    if (note.asks == hand_over ? !handed_.contains(note.key) : !released_.contains(note.key)) {
+        for (const topic_fence& fence : note.fences) {
+            edit(fence.topic).earlier_fence = fence;
+        }
+    }
     if (note.asks == hand_over && handed_.insert(note.key).second) {
         this->hand_over(note);
     } else if (note.asks == take_back && handed_.erase(note.key) > 0) {
@@ -301,13 +319,11 @@ void failover_state::hand_over(const opposite_note& note) {
         stands.is_held = false;
         stands.refills = topic.refills;
         stands.starts = topic.starts;
-        // The promotion that sent this note has lifted this flow's own fence.
-        if (const auto fence = fences_.find(topic.name); fence != fences_.end()) {
-            fence->second.phase = fence_phase::down;
+        stands.passed = topic.passed;
+        if (const auto fence = fences_.find(topic.name);
+            fence != fences_.end() && fence->second.may_stand()) {
+            fence->second.phase = note.has_lifted_fences ? fence_phase::down : fence_phase::lifting;
         }
-    }
-    for (const topic_fence& fence : note.fences) {
-        edit(fence.topic).earlier_fence = fence;
     }
     if (note.is_whole) {
         for (auto& [topic, stands] : standings_) {
@@ -321,7 +337,8 @@ void failover_state::hand_over(const opposite_note& note) {
 void failover_state::take_back(const opposite_note& note) {
     const auto revert = [](topic_standing& stands) {
         stands.promoted_by = std::exchange(stands.promoted_before, 0);
-        stands.is_handed = false;
+        stands.is_handed = stands.refills = false;
+        stands.starts.clear();
         stands.earlier_fence.reset();
     };
     for (const handed_topic& topic : note.topics) {

@@ -20,8 +20,20 @@ struct topic_standing {
     bool is_held = false;
     bool refills = false;
     std::vector<std::int64_t> starts;
+    std::vector<std::int64_t> passed;
     std::optional<topic_fence> earlier_fence;  // On the target.
+
+    // -1 where the hand-over does not say.
+    [[nodiscard]] std::int64_t start_of(std::int32_t partition) const {
+        return partition < std::ssize(starts) ? starts[partition] : -1;
+    }
+    [[nodiscard]] std::int64_t passed_of(std::int32_t partition) const {
+        return partition < std::ssize(passed) ? passed[partition] : -1;
+    }
 };
+
+// Of each partition. Beyond these, `ferry verify` takes the oldest range for a loss.
+inline constexpr std::size_t left_ranges_max = 100;
 
 // The state machine of a flow's failovers. It does no I/O, and is the same for all who have read as far.
 class failover_state {
@@ -63,6 +75,9 @@ public:
     [[nodiscard]] bool wants_recount() const { return recount_asked_at_ >= counted_as_of_; }
     [[nodiscard]] const partition_rows& passed_over() const { return passed_over_; }
 
+    // Whether a rescue has left this record uncopied on purpose.
+    [[nodiscard]] bool was_left(const kafka::topic_partition& source, std::int64_t offset) const;
+
 private:
     void take(const operation_request& request);
     void take(const progress_note& note);
@@ -96,6 +111,7 @@ private:
     std::map<std::string, std::int64_t> counts_;
     partition_rows stranded_;
     partition_rows passed_over_;
+    std::map<kafka::topic_partition, std::vector<std::pair<std::int64_t, std::int64_t>>> left_;
     std::int64_t counted_as_of_ = 0;
     std::int64_t recount_asked_at_ = -1;
 };

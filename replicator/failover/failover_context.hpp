@@ -64,6 +64,9 @@ struct failover_context {
     [[nodiscard]] const inbound_flow* writer_of(const std::string& topic) const;
     // Whether a producer on the source is a flow that comes from the target.
     [[nodiscard]] bool is_returning(std::int64_t producer_id) const;
+    // Whether a flow from the target has promoted the source again since this operation, perhaps while this
+    // journal was out of its reach. The applications are then there, and nothing may be done against them.
+    [[nodiscard]] bool is_superseded(const operation& own, const std::string& topic) const;
     task<result<>> tell_opposite(const std::string& journal_topic, checkpoint::failover_event event);
 
     environment& env;

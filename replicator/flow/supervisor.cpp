@@ -188,7 +188,8 @@ task<> supervisor::provision_topics() {
     for (const auto& [topic, view] : source_.view().topics) {
         if (plan_->control->held_back(topic) || plan_->control->failover().is_failed_over(topic)) {
             left_out.insert(topic);
-        } else if (!plan_->control->failover().standing(topic).starts.empty()) {
+        } else if (const auto& stands = plan_->control->failover().standing(topic);
+                   !stands.starts.empty() && !stands.refills) {
             // The copy is the original that was failed over.
             provisioner_.claim(topic);
         }

@@ -11,7 +11,7 @@ void batch_queue::restart(source_offset position, std::int32_t epoch) {
 }
 
 result<> batch_queue::accept(const shared_bytes& records, kafka::committed_filter filter,
-                             const std::unordered_set<std::int64_t>& skipped) {
+                             const std::unordered_set<std::int64_t>& skipped, source_offset skip_from) {
     for (kafka::batch_splitter splitter{records.view()}; splitter.has_next();) {
         TRY_ASSIGN(const kafka::batch_view batch, splitter.next());
         TRY_ASSIGN(const kafka::batch_role role, filter.classify(batch));
@@ -22,7 +22,7 @@ result<> batch_queue::accept(const shared_bytes& records, kafka::committed_filte
             continue;
         }
         if (role == kafka::batch_role::data && batch.record_count > 0 &&
-            !skipped.contains(batch.producer.id)) {
+            (batch.base_offset < skip_from.value || !skipped.contains(batch.producer.id))) {
             batches_.push_back({batch, batch.shared_from(records), fetched_});
         }
         note_epoch(batch.leader_epoch);

@@ -37,9 +37,9 @@ public:
     void restart(source_offset position, std::int32_t epoch);
 
     // Takes the records of a fetch from fetch_position(). At a damaged batch it stops, and keeps the others.
-    // The batches of the `skipped` producers are passed over, like aborted ones.
+    // The batches of the `skipped` producers are passed over, like aborted ones, from `skip_from` on.
     result<> accept(const shared_bytes& records, kafka::committed_filter filter,
-                    const std::unordered_set<std::int64_t>& skipped = {});
+                    const std::unordered_set<std::int64_t>& skipped = {}, source_offset skip_from = {});
 
     // Makes the next batches for the target, by passthrough if that can be. With `one_only` it merges nothing
     // and gives one batch at most.

@@ -177,7 +177,8 @@ void lane::apply_plan() {
         }
         partition.topic = topic;
         partition.paused = paused;
-        partition.refills = plan.control->failover().standing(name.topic).refills;
+        const checkpoint::topic_standing& stands = plan.control->failover().standing(name.topic);
+        partition.refill_end = {stands.refills ? stands.start_of(name.partition) : 0};
     }
     context_.inspection_wanted.notify_all();
 }

@@ -61,7 +61,7 @@ struct lane_partition {
     const ready_topic* topic = nullptr;  // In the lane's plan. Null while the partition is not in it.
     bool paused = false;
     bool has_priority = false;
-    bool refills = false;  // The copy was lost, so what came from the target goes back too.
+    source_offset refill_end;  // The copy was lost. Up to here, what came from the target goes back too.
 
     partition_term term;
     partition_pipe pipe;

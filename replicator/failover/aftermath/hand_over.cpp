@@ -8,23 +8,33 @@
 namespace ferry::replicator {
 namespace {
 
-bool has_lost_original(const failover_context& context, const scoped_topic& topic) {
+// By the ids at the promotion. A rescue since then may have taken the lanes to the new topic.
+bool has_lost_original(const failover_context& context, const operation& by, const scoped_topic& topic) {
     const kafka::topic_view* original = context.source.view().topic(topic.name);
-    const checkpoint::partition_record* record = context.offsets.record_of({topic.name, 0});
-    return original == nullptr || (record != nullptr && (record->source_topic_id != original->id ||
-                                                         record->source_cluster_id !=
-                                                             context.source.view().cluster_id.value_or("")));
+    const auto row = by.partitions.find({topic.name, 0});
+    const bool has_other_id = original != nullptr && row != by.partitions.end() &&
+                              row->second.source_topic_id.known() &&
+                              row->second.source_topic_id != original->id;
+    return original == nullptr || has_other_id ||
+           by.request.source_cluster_id != context.source.view().cluster_id.value_or("");
 }
 
 // With unchanged names the reverse flow need not read the copied history only to skip it. With prefixes it
 // starts at the beginning, in case applications came to the target before the promotion.
-std::vector<std::int64_t> reverse_starts(const operation& by, const scoped_topic& topic) {
-    std::vector<std::int64_t> starts;
+checkpoint::handed_topic describe_handed(const operation& by, const scoped_topic& topic, bool refills) {
+    checkpoint::handed_topic handed{topic.local, refills};
     for (std::int32_t number = 0; topic.local == topic.copy && number < topic.partitions; ++number) {
         const auto row = by.partitions.find({topic.name, number});
-        starts.push_back(row == by.partitions.end() ? -1 : row->second.local_end);
+        handed.starts.push_back(row == by.partitions.end() ? -1 : row->second.local_end);
+        handed.passed.push_back(row == by.partitions.end() || refills ? -1 : row->second.position);
     }
-    return starts;
+    return handed;
+}
+
+// A forced promotion may not have known of every fence.
+bool has_lifted_fences(const operation& by) {
+    return by.request.kind != operation_kind::forced &&
+           std::ranges::count(by.findings, "step_failed", &finding::code) == 0;
 }
 
 // A configured flow that failed over as a whole finds new topics again once its last topic is back.
@@ -72,21 +82,20 @@ task<result<std::vector<finding>>> hand_over(failover_context& context, shared_o
                        "the journal {} on {} belongs to a flow from another cluster than {}",
                        reverse.journal_topic, context.source.alias(), context.target.alias());
     }
-    CO_TRY(co_await context.look_at_target());
 
     checkpoint::opposite_note note{.asks = checkpoint::opposite_note::kind::hand_over,
                                    .key = by->key(),
                                    .is_whole = by->request.is_whole || gives_back_everything(*opposite, *by),
-                                   .bystanders = by->bystanders};
+                                   .bystanders = by->bystanders,
+                                   .has_lifted_fences = has_lifted_fences(*by)};
     std::map<std::string, std::string> reverse_names;
     std::vector<std::string> refilled;
     for (const scoped_topic& topic : topics) {
         if (!topic.is_reversible()) {
             continue;
         }
-        const bool refills = has_lost_original(context, topic);
-        note.topics.push_back(
-            {topic.local, refills, refills ? std::vector<std::int64_t>{} : reverse_starts(*by, topic)});
+        const bool refills = has_lost_original(context, *by, topic);
+        note.topics.push_back(describe_handed(*by, topic, refills));
         reverse_names[topic.name] = topic.copy;
         if (topic.local != topic.copy) {
             reverse_names[returning_name(context.flow, topic.local)] = topic.local;

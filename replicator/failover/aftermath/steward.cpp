@@ -5,7 +5,7 @@
 #include "base/log.hpp"
 #include "base/text/quantities.hpp"
 #include "replicator/failover/aftermath/hand_over.hpp"
-#include "replicator/selection/topic_selector.hpp"
+#include "replicator/failover/readiness/readiness.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -29,7 +29,7 @@ bool is_same_count(const checkpoint::stranded_note& note, const failover_state& 
                                [&](const auto& topic) { return state.stranded_in(topic).has_value(); });
 }
 
-std::vector<finding> find_unaccounted(const failover_context& context, const operation& by,
+std::vector<finding> find_unaccounted(const failover_context& context,
                                       const std::vector<partition_row>& rows) {
     std::vector<std::string> expired;
     std::vector<std::string> cut;
@@ -39,17 +39,6 @@ std::vector<finding> find_unaccounted(const failover_context& context, const ope
             const auto [first, end] = std::minmax(row.stranded_from, row.position);
             (row.stranded_from > row.position ? expired : cut)
                 .push_back(fmt::format("{} {}..{}", row.source.text(), first, end - 1));
-        }
-    }
-    std::vector<std::string> unknown;
-    for (const auto& [name, topic] : context.source.view().topics) {
-        const scoped_topic* scoped = by.topic(name);
-        const bool is_covered =
-            scoped != nullptr || (by.request.is_whole && topic_selector{context.flow}.select(name).selected &&
-                                  context.failover().standing(name).promoted_by == by.number);
-        if (is_covered && std::ssize(topic.partitions) > (scoped ? scoped->partitions : 0) &&
-            !context.writer_of(name)) {
-            unknown.push_back(name);
         }
     }
 
@@ -65,13 +54,6 @@ std::vector<finding> find_unaccounted(const failover_context& context, const ope
             {severity::warning, "source_truncated",
              fmt::format("{} came back without these offsets, which now exist only in the copy: {}.", source,
                          a_few_of(cut))});
-    }
-    if (!unknown.empty()) {
-        findings.push_back(
-            {severity::warning, "never_copied",
-             fmt::format("{} on {} has partitions that were never copied, and are not counted. They "
-                         "are copied from their start after the failback.",
-                         a_few_of(unknown), source)});
     }
     return findings;
 }
@@ -94,13 +76,25 @@ task<result<>> steward::tend() {
     }
     CO_TRY(co_await count_stranded());
     for (const auto& [number, topics] : at_rest()) {
+        CO_TRY(co_await report_uncounted(context_.failover().find(number)));
         CO_TRY(co_await start_reverse(context_.failover().find(number), topics));
     }
     co_return fenced;
 }
 
-steward::promotions steward::at_rest() const {
+steward::promotions steward::standing() const {
     promotions all = context_.failover().promotions();
+    for (auto& [number, topics] : all) {
+        const shared_operation by = context_.failover().find(number);
+        std::erase_if(topics,
+                      [&](const scoped_topic& topic) { return context_.is_superseded(*by, topic.name); });
+    }
+    std::erase_if(all, [](const auto& entry) { return entry.second.empty(); });
+    return all;
+}
+
+steward::promotions steward::at_rest() const {
+    promotions all = standing();
     if (const shared_operation active = context_.failover().active()) {
         std::erase_if(all, [&](const auto& entry) {
             return entry.first == active->number ||
@@ -141,20 +135,19 @@ task<result<>> steward::fence_source(shared_operation by, scoped_topics topics) 
 
 task<result<>> steward::count_stranded() {
     const instant now = context_.loop().now();
-    const bool is_asked = context_.failover().wants_recount();
-    checkpoint::stranded_note note{.as_of = context_.control()->end()};
     scoped_topics topics;
-    for (const auto& [number, promoted] : context_.failover().promotions()) {
+    for (const auto& [number, promoted] : standing()) {
         topics.insert(topics.end(), promoted.begin(), promoted.end());
     }
-    const auto rows = co_await survey_.count(topics, now + survey_time_per_round);
-    if (!rows) {
-        co_return rows.error().kind == error_kind::timed_out ? result<>{} : fail(rows.error());
+    CO_TRY_ASSIGN(const auto census, co_await survey_.count(topics, now + survey_time_per_round));
+    if (!census) {
+        co_return {};
     }
 
-    note.topics = names_of(topics);
+    const bool is_asked = context_.failover().wants_recount();
+    checkpoint::stranded_note note{.as_of = census->as_of, .topics = names_of(topics)};
     checkpoint::pass_over_order clean;
-    for (const partition_row& row : *rows) {
+    for (const partition_row& row : census->rows) {
         if (row.stranded < 0) {
             std::erase(note.topics, row.source.topic);
         } else if (row.stranded > 0) {
@@ -166,7 +159,7 @@ task<result<>> steward::count_stranded() {
     std::erase_if(note.partitions,
                   [&](const auto& row) { return std::ranges::count(note.topics, row.source.topic) == 0; });
     for (const auto& [number, promoted] : at_rest()) {
-        CO_TRY(co_await report_first_count(context_.failover().find(number), *rows));
+        CO_TRY(co_await report_first_count(context_.failover().find(number), census->rows));
     }
     next_pass_ = next_pass_.value_or(now + pass_interval);
     if (!clean.partitions.empty() && (is_asked || now >= *next_pass_)) {
@@ -196,7 +189,7 @@ task<result<>> steward::report_first_count(shared_operation by, std::vector<part
     if (!is_settled || std::ranges::any_of(rows, [](const partition_row& row) { return row.stranded < 0; })) {
         co_return {};
     }
-    checkpoint::report_part report{.findings = find_unaccounted(context_, *by, rows)};
+    checkpoint::report_part report{.findings = find_unaccounted(context_, rows)};
     for (const partition_row& row : rows) {
         const auto before = by->partitions.find(row.source);
         partition_row& merged =
@@ -209,6 +202,21 @@ task<result<>> steward::report_first_count(shared_operation by, std::vector<part
     co_return co_await note_step(by, step_kind::count_stranded,
                                  fmt::format("{} stranded.", counted(stranded_total(rows), "record")),
                                  std::move(report));
+}
+
+task<result<>> steward::report_uncounted(shared_operation by) {
+    const std::vector<std::string> topics = outside_scope(context_, *by);
+    const finding found{severity::warning, "never_copied",
+                        fmt::format("{} on {} has partitions that were not failed over, and whose records "
+                                    "are not counted. They are copied after the failback.",
+                                    a_few_of(topics), context_.source.alias())};
+    if (topics.empty() || by->findings.size() >= checkpoint::findings_max ||
+        std::ranges::count(by->findings, found) > 0) {
+        co_return {};
+    }
+    log::warning("{}: {}", context_.flow.name, found.text);
+    co_return co_await context_.record(
+        checkpoint::progress_note{.operation = by->number, .report = {.findings = {found}}});
 }
 
 task<result<>> steward::start_reverse(shared_operation by, scoped_topics topics) {
@@ -225,7 +233,9 @@ task<result<>> steward::start_reverse(shared_operation by, scoped_topics topics)
                                   fmt::format("Lifted after a hold of {}.", duration_text(hold))));
     }
     CO_TRY_ASSIGN(std::vector<finding> findings, co_await hand_over(context_, by, std::move(topics)));
-    co_return co_await note_step(by, step_kind::reverse, "", {.findings = std::move(findings)});
+    CO_TRY(co_await note_step(by, step_kind::reverse, "", {.findings = std::move(findings)}));
+    const bool runs_again = std::ranges::count(by->request.plan, step_kind::demote) > 0;
+    co_return runs_again ? co_await note_step(by, step_kind::demote, "") : result<>{};
 }
 
 task<result<>> steward::note_step(shared_operation by, step_kind step, std::string note,

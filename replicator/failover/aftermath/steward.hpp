@@ -23,10 +23,13 @@ private:
     task<result<>> fence_source(shared_operation by, scoped_topics topics);
     task<result<>> count_stranded();
     task<result<>> report_first_count(shared_operation by, std::vector<partition_row> rows);
+    task<result<>> report_uncounted(shared_operation by);
     task<result<>> start_reverse(shared_operation by, scoped_topics topics);
     task<result<>> note_step(shared_operation by, step_kind step, std::string note,
                              checkpoint::report_part report = {});
-    // Those that no active operation is working on.
+    // Those that the opposite flow has not superseded,
+    [[nodiscard]] promotions standing() const;
+    // and that no active operation is working on.
     [[nodiscard]] promotions at_rest() const;
 
     failover_context context_;

@@ -11,15 +11,17 @@ namespace {
 
 // Each holds a page of a mebibyte.
 constexpr std::size_t partitions_read_at_once = 16;
+// Enough for the reverse flow's commits. A partition with an older transaction is left for the next pass.
+constexpr duration open_transaction_patience = 2s;
 
 }  // namespace
 
-task<result<std::vector<partition_row>>> stranded_survey::count(scoped_topics topics, instant deadline) {
-    CO_TRY(co_await context_.look_at_target());
-    CO_TRY_ASSIGN(std::vector<partition_row> rows, co_await find_ranges(std::move(topics)));
-    // After the ends, so that every flow which has written before them is known.
-    CO_TRY(co_await context_.look_at_source());
-    for (std::span left{rows}; !left.empty();) {
+task<result<std::optional<stranded_survey::census>>> stranded_survey::count(scoped_topics topics,
+                                                                            instant deadline) {
+    if (!pass_ || pass_->topics != names_of(topics)) {
+        CO_TRY_ASSIGN(pass_, co_await begin_pass(std::move(topics)));
+    }
+    for (std::span left = std::span{pass_->found.rows}.subspan(pass_->rows_done); !left.empty();) {
         const std::span part = left.first(std::min(left.size(), partitions_read_at_once));
         left = left.subspan(part.size());
         std::vector<task<result<>>> reads;
@@ -32,14 +34,26 @@ task<result<std::vector<partition_row>>> stranded_survey::count(scoped_topics to
             if (!outcomes[i]) {
                 part[i].halted = outcomes[i].error().message;
             } else if (sum.next < part[i].source_end) {
-                co_return fail(error_kind::timed_out, "{} is still being read", part[i].source.text());
+                co_return std::nullopt;
             } else {
                 part[i].stranded = sum.records;
             }
         }
+        pass_->rows_done += part.size();
     }
-    co_await add_expiry(rows);
-    co_return rows;
+    census found = std::move(std::exchange(pass_, std::nullopt)->found);
+    co_await add_expiry(found.rows);
+    co_return found;
+}
+
+task<result<stranded_survey::pass>> stranded_survey::begin_pass(scoped_topics topics) {
+    pass next{.topics = names_of(topics), .found = {.as_of = context_.control()->end()}};
+    CO_TRY(co_await context_.look_at_target());
+    CO_TRY_ASSIGN(next.found.rows, co_await find_ranges(std::move(topics)));
+    next.began = context_.loop().now();
+    // After the ends, so that every flow which has written before them is known.
+    CO_TRY(co_await context_.look_at_source());
+    co_return next;
 }
 
 task<result<std::vector<partition_row>>> stranded_survey::find_ranges(scoped_topics topics) {
@@ -55,7 +69,8 @@ task<result<std::vector<partition_row>>> stranded_survey::find_ranges(scoped_top
             last_epochs[which] = epochs.back().epoch;
         }
     }
-    constexpr auto level = kafka::isolation::read_committed;
+    // Committed records can lie behind a transaction that is still open.
+    constexpr auto level = kafka::isolation::read_uncommitted;
     const auto starts = co_await offsets_at(source, partitions, kafka::earliest_offset, level);
     const auto ends = co_await offsets_at(source, partitions, kafka::latest_offset, level);
     const auto epoch_ends = co_await kafka::find_epoch_ends(source, std::move(last_epochs));
@@ -99,8 +114,12 @@ task<result<>> stranded_survey::read_on(const partition_row& range, instant dead
     while (sum.next < range.source_end && context_.loop().now() < deadline) {
         CO_TRY_ASSIGN(const kafka::log_page page,
                       co_await kafka::read_page(context_.source, range.source, sum.next));
+        if (page.next_offset == sum.next &&
+            context_.loop().now() > pass_->began + open_transaction_patience) {
+            co_return fail(error_kind::in_use, "a transaction has been open since offset {}", sum.next);
+        }
         if (page.next_offset == sum.next) {
-            co_return fail(error_kind::in_use, "offset {} cannot be read yet", sum.next);
+            co_await context_.loop().sleep_for(50ms);
         }
         for (const kafka::batch_view& batch : page.batches) {
             if (batch.base_offset < range.source_end && !context_.is_returning(batch.producer.id)) {

@@ -37,6 +37,12 @@ task<result<by_topic<topic_fence>>> fence_keeper::design(const checkpoint::opera
 
 task<result<std::map<std::string, std::string>>> fence_keeper::raise(shared_operation by,
                                                                      scoped_topics topics) {
+    std::vector<std::string> half_lifted = names_of(topics);
+    std::erase_if(half_lifted, [this](const std::string& topic) {
+        const topic_fence* fence = context_.failover().fence_of(topic);
+        return fence == nullptr || fence->phase != fence_phase::lifting;
+    });
+    CO_TRY(co_await lift(std::move(half_lifted)));
     CO_TRY_ASSIGN(const by_topic<topic_fence> designs, co_await design(by->request, topics));
     checkpoint::fence_note note{.operation = by->number};
     std::map<std::string, std::string> unfenced;
@@ -147,23 +153,12 @@ fence_list fence_keeper::standing(const std::vector<std::string>& topics) const 
     fence_list fences;
     for (const std::string& topic : topics) {
         const topic_fence* fence = context_.failover().fence_of(topic);
-        if (fence != nullptr && fence->should_stand() && !is_superseded(*fence)) {
+        const shared_operation by = fence != nullptr ? context_.failover().find(fence->operation) : nullptr;
+        if (by && fence->should_stand() && !context_.is_superseded(*by, topic)) {
             fences.push_back(*fence);
         }
     }
     return fences;
-}
-
-// The opposite flow has since promoted the source again, perhaps while this journal was out of its reach. To
-// put the fence back would stop production.
-bool fence_keeper::is_superseded(const topic_fence& fence) const {
-    const shared_operation own = context_.failover().find(fence.operation);
-    return own && std::ranges::any_of(context_.journals.flows(), [&](const inbound_flow& flow) {
-               const failover_state& theirs = flow.control->failover();
-               const shared_operation later = theirs.find(theirs.standing(fence.topic).promoted_by);
-               return later && later->request.source_cluster_id == own->request.target_cluster_id &&
-                      (theirs.was_handed(own->key()) || later->request.asked > own->request.asked);
-           });
 }
 
 // This instance may have been frozen since it read the journal, so it looks again afterwards.
@@ -187,19 +182,31 @@ task<result<>> fence_keeper::note_phase(fence_list fences, fence_phase phase) {
     co_return {};
 }
 
-// A flow into a topic would take its size fence for a wrong setting, and correct it.
+// A flow into a topic would take its size fence for a wrong setting, and correct it. And a reverse flow that
+// is forced while this journal is out of reach must know what to lift.
 task<result<>> fence_keeper::tell_opposites(fence_list fences, checkpoint::opposite_note::kind asks) {
+    const bool is_raising = asks == checkpoint::opposite_note::kind::hold;
     std::map<std::pair<std::string, std::int64_t>, checkpoint::opposite_note> notes;
     for (const topic_fence& fence : fences) {
         const shared_operation by = context_.failover().find(fence.operation);
-        for (const inbound_flow& flow : context_.journals.flows()) {
+        for (const inbound_flow& flow :
+             by ? std::span{context_.journals.flows()} : std::span<const inbound_flow>{}) {
             const bool is_held = flow.control->failover().standing(fence.topic).is_held;
-            if (by && blocks_ferry(fence) &&
-                (asks == checkpoint::opposite_note::kind::hold ? flow.writes(fence.topic) : is_held)) {
-                checkpoint::opposite_note& note = notes[{flow.journal_topic, by->key()}];
-                note.asks = asks;
-                note.key = by->key();
+            const bool changes_hold =
+                blocks_ferry(fence) && (is_raising ? flow.writes(fence.topic) : is_held);
+            const bool may_lift = is_raising && !flow.control->is_derived() &&
+                                  flow.control->source_cluster_id() == by->request.target_cluster_id &&
+                                  (flow.journal_topic == by->request.reverse.journal_topic || changes_hold);
+            if (!changes_hold && !may_lift) {
+                continue;
+            }
+            checkpoint::opposite_note& note =
+                notes.try_emplace({flow.journal_topic, by->key()}, asks, by->key()).first->second;
+            if (changes_hold) {
                 note.topics.push_back({fence.topic});
+            }
+            if (may_lift) {
+                note.fences.push_back(fence);
             }
         }
     }

@@ -27,7 +27,7 @@ public:
 private:
     [[nodiscard]] bool blocks_ferry(const topic_fence& fence) const;
     [[nodiscard]] fence_list standing(const std::vector<std::string>& topics) const;
-    [[nodiscard]] bool is_superseded(const topic_fence& fence) const;
+
     task<result<>> put_up(fence_list fences);
     task<result<>> note_phase(fence_list fences, checkpoint::fence_phase phase);
     task<result<>> tell_opposites(fence_list fences, checkpoint::opposite_note::kind asks);

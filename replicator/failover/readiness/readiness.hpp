@@ -33,6 +33,10 @@ void check_partitions(assessment& check);
 task<result<>> check_groups(assessment& check);
 task<result<>> check_rights(assessment& check);
 
+// The source's topics that the operation stops, and that have partitions which it does not know. It needs a
+// recent look at the source.
+std::vector<std::string> outside_scope(const failover_context& context, const operation& subject);
+
 // Where each partition stands, by the journal and the flow's status.
 std::vector<partition_row> describe_partitions(const failover_context& context, const scoped_topics& topics,
                                                const flow_status& status);

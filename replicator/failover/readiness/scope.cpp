@@ -145,6 +145,31 @@ result<> choose_failover_scope(assessment& check) {
     return {};
 }
 
+std::vector<std::string> outside_scope(const failover_context& context, const operation& subject) {
+    const topic_selector selector{context.flow};
+    std::vector<std::string> names;
+    for (const auto& [name, topic] : context.source.view().topics) {
+        const scoped_topic* scoped = subject.topic(name);
+        const checkpoint::topic_standing& stands = context.failover().standing(name);
+        const bool is_stopped_by_it =
+            stands.promoted_by == (subject.done(step_kind::promote) ? subject.number : 0);
+        const bool is_a_copy = std::ranges::any_of(context.journals.flows(), [&](const inbound_flow& flow) {
+            return flow.control->origin_of(name) != nullptr;
+        });
+        const bool would_be_copied =
+            selector.select(name).selected && !is_a_copy &&
+            !context.control()->retired_topics().contains(name) &&
+            (!context.flow.is_derived || (stands.is_handed && stands.promoted_by == 0));
+        const bool is_outside = scoped != nullptr ? std::ssize(topic.partitions) > scoped->partitions &&
+                                                        context.writer_of(name) == nullptr
+                                                  : subject.request.is_whole && would_be_copied;
+        if (is_stopped_by_it && is_outside) {
+            names.push_back(name);
+        }
+    }
+    return names;
+}
+
 result<> choose_promoted_scope(assessment& check) {
     scoped_topics& topics = check.draft.request.topics;
     for (const auto& [number, promoted] : check.context.failover().promotions()) {

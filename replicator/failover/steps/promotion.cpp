@@ -48,7 +48,10 @@ task<result<std::vector<partition_row>>> find_local_ends(workbench& bench) {
             co_return fail(offset.error().within(
                 fmt::format("{} on {}", locals[i].text(), bench.context.target.alias())));
         }
-        rows[i].local_end = std::max(offset.value_or(0), is_copy ? rows[i].target_end : 0);
+        // What they wrote there before the last failback is not news.
+        const std::int64_t passed =
+            bench.context.failover().standing(rows[i].source.topic).passed_of(rows[i].source.partition);
+        rows[i].local_end = std::max(offset.value_or(0), is_copy ? std::max(rows[i].target_end, passed) : 0);
     }
     co_return rows;
 }

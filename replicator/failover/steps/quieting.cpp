@@ -132,12 +132,15 @@ step_task confirm_nothing_is_left(workbench& bench, std::vector<partition_row> r
     scoped_topics topics = bench.request().topics;
     std::erase_if(topics, [](const scoped_topic& topic) { return topic.local.empty(); });
     CO_TRY_ASSIGN(const auto beyond, co_await bench.survey.count(topics, bench.context.loop().now() + 5s));
+    if (!beyond) {
+        co_return waiting_for("the last look at {}", bench.context.source.alias());
+    }
     checkpoint::partition_rows all;
     for (partition_row& row : rows) {
         row.caught_up = bench.context.loop().wall_now();
         all[row.source] = row;
     }
-    for (const partition_row& found : beyond) {
+    for (const partition_row& found : beyond->rows) {
         if (found.stranded < 0) {
             co_return waiting_for("{} on {}: {}", found.source.text(), bench.context.source.alias(),
                                   found.halted);
@@ -210,6 +213,11 @@ step_task await_groups_step(workbench& bench) {
     if (!census.empty()) {
         co_return waiting_for("you to stop these groups on {}: {}", context.source.alias(),
                               a_few_of(names_in(census)));
+    }
+    if (const auto newcomers = outside_scope(context, *bench.subject); !newcomers.empty()) {
+        co_return refusal(
+            fmt::format("{} has been created or grown on {} since the failover began. Try again.",
+                        a_few_of(newcomers), context.source.alias()));
     }
     // Their last transactions may have ended since the drain.
     co_return co_await drain_step(bench);

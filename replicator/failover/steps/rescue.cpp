@@ -18,6 +18,13 @@ task<result<shared_control>> fresh_count(workbench& bench, shared_control contro
     co_return is_answered ? control : nullptr;
 }
 
+task<step_outcome> count_again_later(workbench& bench, std::string topic, std::string alias) {
+    bench.memory.recount_asked_at.reset();
+    co_await bench.context.loop().sleep_for(1s);
+    co_return waiting_for("{} on {} to have no open transaction, and a leader for every partition", topic,
+                          alias);
+}
+
 // The rows of the operation's topics, or what keeps them from being known.
 step_task count_own(workbench& bench) {
     failover_context& context = bench.context;
@@ -28,10 +35,7 @@ step_task count_own(workbench& bench) {
     }
     for (const scoped_topic& topic : bench.request().topics) {
         if (!control->failover().stranded_in(topic.name)) {
-            bench.memory.recount_asked_at.reset();
-            co_await context.loop().sleep_for(1s);
-            co_return waiting_for("every partition of {} on {} to be readable", topic.name,
-                                  context.source.alias());
+            co_return co_await count_again_later(bench, topic.name, context.source.alias());
         }
     }
     checkpoint::report_part report;
@@ -71,8 +75,7 @@ step_task count_on_target(workbench& bench) {
     for (const std::string& topic : topics) {
         const std::optional<std::int64_t> stranded = control->failover().stranded_in(topic);
         if (!stranded) {
-            co_return refusal(
-                fmt::format("Some partition of {} on {} cannot be read.", topic, context.target.alias()));
+            co_return co_await count_again_later(bench, topic, context.target.alias());
         }
         if (*stranded > 0) {
             co_return refusal(fmt::format(

@@ -115,7 +115,7 @@ task<result<>> comparison::judge_mismatch(const kept_record* original, const kep
 
 task<result<>> comparison::judge_lone_original(kept_record original) {
     originals_.pop();
-    if (was_left(original.offset)) {
+    if (context_.failover().was_left(range_.record.source, original.offset)) {
         has_passed_over_ = true;
         co_return {};
     }
@@ -176,16 +176,6 @@ void comparison::report_surplus(const kept_record& copy) {
               fmt::format("The copy {}, and {} wrote it.",
                           is_repeat ? "has this record twice" : "has a record that the source lacks",
                           is_ferrys(copy.producer_id) ? "ferry" : "another producer")};
-}
-
-bool comparison::was_left(std::int64_t offset) const {
-    return std::ranges::any_of(context_.failover().operations(), [&](const auto& entry) {
-        const operation& rescue = *entry.second;
-        const auto row = rescue.partitions.find(range_.record.source);
-        return rescue.request.kind == operation_kind::rescue &&
-               rescue.request.choice != checkpoint::rescue_choice::append && row != rescue.partitions.end() &&
-               offset >= row->second.stranded_from && offset < row->second.source_end;
-    });
 }
 
 bool comparison::is_ferrys(std::int64_t producer_id) const {

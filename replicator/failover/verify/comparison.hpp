@@ -44,7 +44,7 @@ private:
     task<result<>> judge_lone_copy(kept_record copy);
     task<result<bool>> look_beyond();
     void report_surplus(const kept_record& copy);
-    [[nodiscard]] bool was_left(std::int64_t offset) const;
+
     [[nodiscard]] bool is_ferrys(std::int64_t producer_id) const;
     task<result<std::int64_t>> mapped(checkpoint::side given, std::int64_t offset);
 

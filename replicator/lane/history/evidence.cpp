@@ -129,10 +129,9 @@ private:
     void take_handed_starts() {
         for (evidence& found : cases_) {
             const kafka::topic_partition& name = found.partition->source;
-            const std::vector<std::int64_t>& starts =
-                lane_.plan->control->failover().standing(name.topic).starts;
-            if (name.partition < std::ssize(starts) && starts[name.partition] >= 0) {
-                found.start = {starts[name.partition]};
+            const checkpoint::topic_standing& stands = lane_.plan->control->failover().standing(name.topic);
+            if (const std::int64_t start = stands.start_of(name.partition); start >= 0 && !stands.refills) {
+                found.start = {start};
             }
         }
     }

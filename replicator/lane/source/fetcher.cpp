@@ -237,9 +237,9 @@ void fetcher::take_records(lane_partition& partition, const fetch::response_part
     batch_queue& queue = partition.pipe.queue();
     const source_offset before = queue.fetch_position();
     const bool is_next = !partition.term.in_transaction && queue.empty();
-    static const std::unordered_set<std::int64_t> nobody;
-    const result<> accepted = queue.accept(records, kafka::filter_for(reply),
-                                           partition.refills ? nobody : lane_.origins.returning());
+
+    const result<> accepted =
+        queue.accept(records, kafka::filter_for(reply), lane_.origins.returning(), partition.refill_end);
     if (queue.fetch_position() != before) {
         partition.lag.observe_fetch(queue.fetch_position() - before, records.size());
         if (const auto timestamp = queue.first_timestamp(); timestamp && is_next) {

@@ -31,7 +31,7 @@ def mirror(between, guarded, west):
 def application(mirror, guarded):
     user = f"{mirror.name}-app"
     guarded.add_user(user)
-    guarded.allow_all(user, mirror.name)
+    guarded.allow_all(user, mirror.name, "judge")
     login = {"security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "SCRAM-SHA-512"}
     return Client(guarded.bootstrap_of("SASL"), {**login, "sasl.username": user, "sasl.password": PASSWORD})
 

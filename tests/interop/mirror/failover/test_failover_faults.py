@@ -255,3 +255,17 @@ def test_a_fence_that_a_rollback_cannot_reach_is_announced_and_lifted_later(mirr
     wait_for(lambda: not operator.status()["failover"]["topics"], "the fence to be lifted")
     wait_for(lambda: not is_fenced(mirror.source.client, mirror.topic), "a write to pass")
     mirror.assert_goes_on()
+
+
+def test_a_topic_that_appears_during_a_whole_flows_failover_is_not_left_behind(mirror, standby, waiting):
+    operator = standby(mirror)
+    shop, operation = waiting(operator)
+    during, after = f"{mirror.name}-during", f"{mirror.name}-after"
+
+    mirror.source.client.create_topic(during)
+    shop.stop()
+
+    assert during in operator.end_of(operation, "failed")["reason"]
+    operation = operator.run("failover")["id"]
+    mirror.source.client.create_topic(after)
+    wait_for(lambda: after in findings(operator.show(operation)).get("never_copied", ""), "a warning")

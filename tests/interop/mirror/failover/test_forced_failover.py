@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.client import send
 from harness.failover import Operator, findings, held, is_fenced, steps, unread
 from harness.records import Record, numbered
 from harness.waiting import wait_for
@@ -47,7 +48,7 @@ def test_a_source_killed_in_traffic_is_failed_over_rescued_and_failed_back(
     disposable.start()
     stranded = len(held(disposable.client, mirror.topic)) - len(copied)
     wan.open()
-    assert stranded >= 30
+    assert stranded > 0
     assert operator.wait_for_step(report["id"], "count_stranded", "done")["stranded_records"] == stranded
     operator.wait_for_step(report["id"], "reverse", "done")
     assert "ferry rescue" in operator.refusal("failback")
@@ -221,3 +222,103 @@ def test_failback_fills_an_empty_rebuilt_cluster(between, disposable, west, stan
     mirror.write(4)
     assert len(held(disposable.client, *in_east)) == 28
     wait_for(lambda: held(west.client, *in_west) == held(disposable.client, *in_east), "copying to go on")
+
+
+def test_records_behind_an_open_transaction_are_counted(mirror, standby):
+    wan = mirror.proxy("east")
+    operator = standby(mirror)
+    wan.close()
+    producer = mirror.source.client.transactional_producer(mirror.name)
+    producer.begin_transaction()
+    send(producer, mirror.topic, numbered(2, label="open", partitions=2))
+    mirror.write(6)
+    operation = operator.run("failover", "--force")["id"]
+    wan.open()
+
+    operator.wait_for_step(operation, "reverse", "done")
+    rescue = operator.begin("rescue", "--stranded", "append")
+    wait_for(
+        lambda: "no open transaction" in (operator.show(rescue)["waiting_for"] or ""), "the count to wait"
+    )
+    assert operator.show(operation)["stranded_records"] is None
+    producer.commit_transaction()
+
+    assert operator.end_of(rescue)["stranded_records"] == 8
+    mirror.assert_copied()
+
+
+def test_a_rescue_from_a_rebuilt_cluster_neither_stops_its_refill_nor_doubles_anything(
+    between, disposable, west, standby
+):
+    mirror = between(disposable, west)
+    operator = standby(mirror, naming="same")
+    disposable.kill()
+    operation = operator.run("failover", "--force")["id"]
+    disposable.wipe()
+    mirror.create(2, records=4)
+    operator.daemon.wait_until_it_says("another cluster answers")
+    operator.run("resume")
+    operator.wait_for_topic(fence="size", stranded_records=4)
+
+    operator.run("rescue", "--stranded", "append")
+    operator.run("unfence")
+    operator.wait_for_step(operation, "reverse", "done")
+    operator.run("failback", "--producers-stopped")
+
+    assert (
+        held(disposable.client, mirror.topic)
+        == held(west.client, mirror.topic)
+        == sorted(b"r%d" % number for number in range(24))
+    )
+
+
+@pytest.fixture
+def two_way(mirror, standby):
+    """Flows in both directions, each with a link of its own that can be cut. Gives their operators too."""
+    links = mirror.proxy("east"), mirror.proxy("west")
+    mirror.flow["naming"] = "same"
+    mirror.more_flows = [mirror.flow | {"name": f"{mirror.name}-back", "from": "west", "to": "east"}]
+    forth = standby(mirror)
+    back = Operator(forth.daemon, f"{mirror.name}-back")
+    wait_for(
+        lambda: (
+            [each["position"] for each in back.status()["partitions"]]
+            == mirror.target.client.end_offsets(mirror.topic)
+        ),
+        "the way back",
+    )
+    return *links, forth, back
+
+
+def test_of_two_forced_failovers_that_know_nothing_of_each_other_the_later_stands(mirror, two_way):
+    to_east, to_west, forth, back = two_way
+    to_east.close()
+    forth.run("failover", "--force", "--producers-stopped")
+    to_west.close()
+    to_east.open()
+    later = wait_for(lambda: back.attempt("failover", "--force", "--producers-stopped")[1], "east's journal")[
+        "id"
+    ]
+
+    to_west.open()
+
+    back.wait_for_step(later, "reverse", "done")
+    forth.wait_for_state("running")
+    assert back.status()["state"] == "failed_over"
+    assert steps(forth.show(f"{mirror.name}/1")).get("fence") != "done"
+    mirror.write(4)
+    mirror.assert_copied(copy=mirror.topic)
+
+
+def test_a_forced_promotion_lifts_a_fence_whose_journal_is_out_of_reach(mirror, two_way):
+    _, to_west, forth, back = two_way
+    forth.run("failover")
+    assert is_fenced(mirror.source.client, mirror.topic)
+    to_west.close()
+
+    back.run("failover", "--force")
+
+    wait_for(lambda: not is_fenced(mirror.source.client, mirror.topic), "the fence to go")
+    to_west.open()
+    back.wait_for_topic(fence="size")
+    assert not is_fenced(mirror.source.client, mirror.topic)

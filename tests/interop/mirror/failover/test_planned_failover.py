@@ -316,3 +316,16 @@ def test_the_derived_flow_survives_a_reload(mirror, standby):
 
     assert len(mirror.source.client.read(f"west.{mirror.topic}", at_least=4)) == 4
     operator.wait_for_state("failed_over")
+
+
+def test_what_was_written_before_the_last_failback_does_not_prevent_an_undo(mirror, standby):
+    operator = standby(mirror, naming="same")
+    operator.run("failover", "--producers-stopped")
+    mirror.target.client.produce(mirror.topic, numbered(4, label="west", partitions=2))
+    operator.run("failback", "--producers-stopped")
+    operator.run("failover", "--producers-stopped")
+
+    operator.run("failover", "--undo")
+
+    mirror.write(4)
+    mirror.assert_copied(copy=mirror.topic)

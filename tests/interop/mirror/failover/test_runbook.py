@@ -79,6 +79,7 @@ def test_the_runbook_works_as_written(tmp_path, stack, show_log):
     follow("Failback")
     assert held(east.client, "orders") == held(west.client, "orders")
 
+    operator.wait_for_state("running")
     follow("Planned failover")
     follow("Undo")
     operator.wait_for_state("running")

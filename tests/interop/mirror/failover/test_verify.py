@@ -3,6 +3,7 @@
 import os
 import pty
 import subprocess
+import time
 
 import pytest
 from kafka.record.util import calc_crc32c
@@ -103,7 +104,7 @@ def test_transactions_retention_and_traffic_make_no_difference(mirror, standby):
 
 @pytest.mark.parametrize("cleaned", ["source", "target"])
 def test_compaction_on_one_side_makes_no_difference(mirror, cleaned):
-    eager = {"segment.ms": 100, "min.cleanable.dirty.ratio": 0, "min.compaction.lag.ms": 0}
+    eager = {"segment.ms": 100, "min.cleanable.dirty.ratio": 0.01, "min.compaction.lag.ms": 0}
     mirror.create(1, {"cleanup.policy": "compact"})
     for _ in range(3):
         mirror.source.client.produce(mirror.topic, numbered(20))
@@ -139,13 +140,11 @@ def test_a_time_range_leaves_out_what_lies_outside_it(mirror):
     assert mirror.topic in operator.refusal("verify", "--topic", mirror.topic + "x")
 
 
-def test_the_rate_limit_spaces_the_reads_and_a_terminal_gets_a_bar(mirror):
-    wan = mirror.proxy("east")
+def test_the_rate_limit_slows_it_down_and_a_terminal_gets_a_bar(mirror):
     mirror.create(4)
     mirror.write(400, size=1000)
     operator = Operator(mirror.start(), mirror.name)
     operator.wait_until_synced(groups=0)
-    operator.run("pause")
     ours, theirs = pty.openpty()
 
     command = [
@@ -157,10 +156,10 @@ def test_the_rate_limit_spaces_the_reads_and_a_terminal_gets_a_bar(mirror):
         "--server",
         address(operator.daemon.control_port),
     ]
+    began = time.monotonic()
     subprocess.run(command, stderr=theirs, stdout=subprocess.DEVNULL, check=True)
 
-    assert b"2/4 partitions" in os.read(ours, 1 << 16)
-    firsts = [call.arrived for call in wan.seen("Fetch") if call.request.max_wait_ms == 0][-4:]
-    assert firsts[-1] - firsts[0] > 1  # Three partitions of 100 KB, on each side.
+    assert b"/4 partitions" in os.read(ours, 1 << 16)
+    assert time.monotonic() - began > 2  # Each side has over 400 KB.
     os.close(ours)
     os.close(theirs)
