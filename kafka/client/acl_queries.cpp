@@ -3,6 +3,7 @@
 #include "kafka/wire/create_acls.hpp"
 #include "kafka/wire/delete_acls.hpp"
 #include "kafka/wire/describe_acls.hpp"
+#include "kafka/wire/describe_cluster.hpp"
 
 namespace ferry::kafka {
 namespace {
@@ -64,6 +65,13 @@ task<result<std::vector<acl>>> describe_acls(cluster& kafka, acl_resource kind) 
         }
     }
     co_return entries;
+}
+
+task<bool> may_change_acls(cluster& kafka) {
+    const auto reply = co_await kafka.ask_any(
+        wire::describe_cluster::request{.include_cluster_authorized_operations = true});
+    co_return !reply || reply->cluster_authorized_operations <= 0 ||
+        (reply->cluster_authorized_operations >> std::to_underlying(acl_operation::alter) & 1) != 0;
 }
 
 task<result<>> create_acls(cluster& kafka, std::vector<acl> entries) {

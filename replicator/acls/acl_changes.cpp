@@ -108,6 +108,13 @@ task<result<target_survey>> survey_target(kafka::cluster& target) {
 
 task<result<>> carry_out(acl_plan plan, kafka::cluster& target, checkpoint::control_log& log,
                          const std::string& flow_name) {
+    // Entries that ferry cannot make must not count as its own: somebody may make them by hand.
+    if (!plan.create.empty() && !co_await kafka::may_change_acls(target)) {
+        plan.note.added.clear();
+        CO_TRY(co_await journal_in_parts(std::move(plan.note), log));
+        co_return fail(explain_acl_failure(kafka::to_error(kafka::error_code::cluster_authorization_failed),
+                                           target, "Alter"));
+    }
     CO_TRY(co_await journal_in_parts(std::move(plan.note), log));
     if (const result<> changed = co_await change_target(plan, target); !changed) {
         co_return fail(explain_acl_failure(changed.error(), target, "Alter"));

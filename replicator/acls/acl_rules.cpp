@@ -180,7 +180,8 @@ acl_rules::acl_rules(const flow_settings& flow)
       own_principals_{kafka::principal_of(flow.source).value_or(""),
                       kafka::principal_of(flow.target).value_or("")},
       prefix_{flow.naming == topic_naming::prefix ? flow.source.alias + "." : ""},
-      own_transactional_id_{transactional_id_of(flow, 0)} {}
+      own_group_{group_id_of(flow)},
+      own_ids_prefix_{flow.journal_topic + "."} {}
 
 acl_plan acl_rules::follow(const acl_survey& seen, const checkpoint::acl_ledger& ledger) const {
     // What came from the target must not go back under its own name: it would keep itself alive there after
@@ -204,6 +205,10 @@ acl_plan acl_rules::follow(const acl_survey& seen, const checkpoint::acl_ledger&
     acl_plan plan;
     plan_additions(wanted, seen.target, ledger, plan);
     plan_removals(wanted, seen.target, ledger, plan);
+    // A promotion may have added an entry since the target was surveyed.
+    std::erase_if(plan.note.disowned, [&](const acl& entry) {
+        return entry.resource == acl_resource::topic && !covered_by(seen.untouchable, entry).empty();
+    });
     plan_holding(held, ledger, plan);
     return plan;
 }
@@ -223,7 +228,7 @@ acl_plan acl_rules::promote(std::span<const checkpoint::scoped_topic> promoted, 
 
 traced_acls acl_rules::in_scope(const acl_survey& seen) const {
     traced_acls entries = seen.source_entries;
-    std::erase_if(entries, [this](const auto& traced) { return is_excluded(traced.first.principal); });
+    std::erase_if(entries, [this](const auto& traced) { return is_excluded(traced.first); });
 
     traced_acls scope;
     std::set<std::string> writers;
@@ -232,14 +237,18 @@ traced_acls acl_rules::in_scope(const acl_survey& seen) const {
             add_group_entry(entry, path, seen.source_groups, scope);
         } else if (entry.resource == acl_resource::topic && !covered_by(seen.copies, entry).empty()) {
             add_traced(scope, entry, path);
-            writers.insert(lets_write(entry) ? entry.principal : "");
+            if (lets_write(entry)) {
+                writers.insert(entry.principal);
+            }
         }
     }
-    // A transactional producer can do nothing with Write alone. It must not be able to fence ferry's lanes.
+    // A transactional producer can do nothing with Write alone.
+    const std::string everyone{kafka::every_principal};
     for (const auto& [entry, path] : entries) {
-        if (entry.resource == acl_resource::transactional_id && !is_denial(entry) &&
-            writers.contains(entry.principal) && !entry.covers(entry.resource, own_transactional_id_)) {
-            add_traced(scope, entry, path);
+        const bool is_a_writers = writers.contains(entry.principal) || writers.contains(everyone) ||
+                                  (entry.principal == everyone && !writers.empty());
+        if (entry.resource == acl_resource::transactional_id && !is_denial(entry) && is_a_writers) {
+            add_transaction_entry(entry, path, scope);
         }
     }
 
@@ -254,10 +263,29 @@ traced_acls acl_rules::in_scope(const acl_survey& seen) const {
     return scope;
 }
 
+// Nobody but ferry may be able to fence its lanes.
+void acl_rules::add_transaction_entry(const acl& entry, const std::set<std::string>& path,
+                                      traced_acls& scope) const {
+    const bool is_wider = prefix_in(entry) && entry.covers(entry.resource, own_ids_prefix_);
+    if (entry.name.starts_with(own_ids_prefix_) || (is_wider && entry.principal == kafka::every_principal)) {
+        return;
+    }
+    add_traced(scope, entry, path);
+    if (is_wider) {
+        acl denial = with_name(entry, own_ids_prefix_, kafka::acl_pattern::prefixed);
+        denial.permission = kafka::acl_permission::deny;
+        add_traced(scope, denial, path);
+    }
+}
+
 void acl_rules::add_group_entry(const acl& entry, const std::set<std::string>& path,
                                 const std::set<std::string>& groups, traced_acls& scope) const {
     const std::optional<std::string> start = prefix_in(entry);
-    if (groups_.selects(start ? *start + std::string{any_ending} : entry.name)) {
+    const auto is_selected = [this](const std::string& group) { return groups_.selects(group); };
+    const bool reaches_others =
+        !is_denial(entry) && (entry.covers(entry.resource, own_group_) ||
+                              !std::ranges::all_of(covered_by(groups, entry), is_selected));
+    if (is_selected(start ? *start + std::string{any_ending} : entry.name) && !reaches_others) {
         add_traced(scope, entry, path);
         return;
     }
@@ -319,9 +347,11 @@ bool acl_rules::stays_a_prefix(const std::string& start, const renaming& to,
            std::ranges::includes(covered, starting_with(target.topics, there));
 }
 
-// Ferry's rights differ between the two sides, and a denial meant for the source could lock it out.
-bool acl_rules::is_excluded(const std::string& principal) const {
-    return own_principals_.contains(principal) || first_match(excluded_principals_, principal) != nullptr;
+// Ferry's rights differ between the two sides, and a denial meant for the source could lock it out. Anybody
+// else's denial stays, or an allowance for everyone would reach further on the target than on the source.
+bool acl_rules::is_excluded(const acl& entry) const {
+    return own_principals_.contains(entry.principal) ||
+           (!is_denial(entry) && first_match(excluded_principals_, entry.principal) != nullptr);
 }
 
 }  // namespace ferry::replicator

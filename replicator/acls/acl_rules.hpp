@@ -64,14 +64,17 @@ private:
                                       const target_survey& target) const;
     void add_group_entry(const kafka::acl& entry, const std::set<std::string>& path,
                          const std::set<std::string>& groups, checkpoint::traced_acls& scope) const;
-    [[nodiscard]] bool is_excluded(const std::string& principal) const;
+    void add_transaction_entry(const kafka::acl& entry, const std::set<std::string>& path,
+                               checkpoint::traced_acls& scope) const;
+    [[nodiscard]] bool is_excluded(const kafka::acl& entry) const;
 
     topic_selector topics_;
     group_selector groups_;
     std::vector<name_pattern> excluded_principals_;
     std::set<std::string> own_principals_;
     std::string prefix_;
-    std::string own_transactional_id_;
+    std::string own_group_;
+    std::string own_ids_prefix_;
 };
 
 }  // namespace ferry::replicator

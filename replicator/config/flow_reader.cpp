@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text/nearest.hpp"
+#include "kafka/client/principal.hpp"
 #include "replicator/config/names.hpp"
 #include "replicator/selection/topic_selector.hpp"
 #include "replicator/topics/config_policy.hpp"
@@ -77,6 +78,14 @@ void read_selection(const config::node& item, flow_settings& flow, std::vector<s
     read_patterns(item["writing_groups"], flow.writing_groups, notices);
     item["group_refresh_interval"].read(flow.group_refresh_interval, 1s, 24h);
     item["sync_acls"].read(flow.sync_acls);
+    for (const kafka::cluster_settings* cluster : {&flow.source, &flow.target}) {
+        // A denial that is meant for ferry on one side would otherwise lock it out of the other.
+        if (flow.sync_acls && !kafka::principal_of(*cluster)) {
+            item["sync_acls"].reject(
+                fmt::format("ferry cannot tell which ACLs are its own; set `principal` for the cluster {}",
+                            cluster->alias));
+        }
+    }
     read_patterns(item["exclude_principals"], flow.exclude_principals, notices);
     // Ignoring a mask would copy what it is meant to hide.
     if (const config::node transforms = item["transforms"]; !transforms.items().empty()) {

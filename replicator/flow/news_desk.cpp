@@ -26,10 +26,10 @@ news_desk::news_desk(environment& env, const flow_settings& flow, lane_set& lane
 
 task<> news_desk::run() {
     while (true) {
+        const result<> outcome = member_.has_company() ? co_await exchange() : result<>{};
+        problem_ = outcome ? std::nullopt : std::optional{outcome.error()};
         const instant began = loop_.now();
         bulletin own = co_await own_lanes();
-        const result<> outcome = member_.has_company() ? co_await exchange(own) : result<>{};
-        problem_ = outcome ? std::nullopt : std::optional{outcome.error()};
         // It stands for a lane that is handed over, until the new holder reports.
         news_.hear(std::move(own), began, lanes_.count());
         co_await loop_.sleep_until(began + news_round);
@@ -45,7 +45,7 @@ task<bulletin> news_desk::own_lanes() {
     co_return own;
 }
 
-task<result<>> news_desk::exchange(const bulletin& own) {
+task<result<>> news_desk::exchange() {
     if (problem_ || target_.view().topic(flow_.journal_topic) == nullptr) {
         CO_TRY(co_await target_.refresh({flow_.journal_topic}));
     }
@@ -55,7 +55,13 @@ task<result<>> news_desk::exchange(const bulletin& own) {
             news_.hear(*std::move(news), posting.written_after, lanes_.count());
         }
     }
-    if (own.lanes.empty() || loop_.now() < next_post_) {
+    if (loop_.now() < next_post_) {
+        co_return {};
+    }
+    // Readers date a report by its arrival, so it is taken last, and not posted by an instance that has
+    // stalled.
+    const bulletin own = co_await own_lanes();
+    if (own.lanes.empty() || member_.may_be_replaced()) {
         co_return {};
     }
     std::string content = encode_bulletin(own);

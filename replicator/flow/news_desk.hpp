@@ -21,7 +21,7 @@ public:
 
 private:
     task<bulletin> own_lanes();
-    task<result<>> exchange(const bulletin& own);
+    task<result<>> exchange();
     task<> trim_if_due();
 
     event_loop& loop_;

@@ -14,6 +14,7 @@
 #include "replicator/service/failover/failover_service.hpp"
 #include "replicator/service/grpc_support.hpp"
 #include "replicator/service/health.hpp"
+#include "replicator/service/reflection_limit.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -95,6 +96,7 @@ result<> grpc_control_server::listen(const address& on, const std::optional<kafk
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.SetMaxReceiveMessageSize(control_request_bytes_max);
     builder.SetResourceQuota(grpc::ResourceQuota{}.SetMaxThreads(control_threads_max));
+    limit_reflection(builder);
     builder.RegisterService(this);
     builder.RegisterService(failovers_.get());
     server_ = builder.BuildAndStart();

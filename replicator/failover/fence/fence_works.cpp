@@ -6,7 +6,6 @@
 #include "kafka/client/acl_queries.hpp"
 #include "kafka/client/leader_queries.hpp"
 #include "kafka/client/principal.hpp"
-#include "kafka/wire/describe_cluster.hpp"
 #include "replicator/check/probes.hpp"
 
 namespace ferry::replicator {
@@ -15,20 +14,12 @@ namespace {
 using checkpoint::fence_kind;
 using checkpoint::topic_fence;
 
-// A cluster that does not tell gets the benefit of the doubt.
-task<bool> may_change_acls(kafka::cluster& cluster) {
-    const auto reply = co_await cluster.ask_any(
-        kafka::wire::describe_cluster::request{.include_cluster_authorized_operations = true});
-    co_return !reply || reply->cluster_authorized_operations <= 0 ||
-        topic_rights{reply->cluster_authorized_operations}.has(topic_right::alter);
-}
-
 task<result<std::vector<kafka::acl>>> changeable_acls(kafka::cluster& cluster) {
     auto entries = co_await kafka::describe_acls(cluster, kafka::acl_resource::topic);
     if (!entries && entries.error().kind == error_kind::unsupported) {
         co_return fail(error_kind::unsupported, "the cluster has no authorizer");
     }
-    if (entries ? !co_await may_change_acls(cluster) : kafka::is_withheld(entries.error())) {
+    if (entries ? !co_await kafka::may_change_acls(cluster) : kafka::is_withheld(entries.error())) {
         co_return fail(error_kind::unsupported, "ferry lacks Describe and Alter on the cluster");
     }
     co_return entries;

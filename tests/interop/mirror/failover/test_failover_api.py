@@ -1,6 +1,7 @@
 """FailoverService, through clients that are not ours."""
 
 import json
+import threading
 
 import grpc
 import pytest
@@ -10,6 +11,7 @@ from harness.failover import is_fenced
 from harness.ports import address
 from harness.process import run
 from harness.tools import tool
+from harness.waiting import wait_for
 
 SERVICE = "ferry.v1.FailoverService"
 
@@ -88,6 +90,11 @@ def test_watchers_cannot_use_up_the_threads_that_a_failover_needs(mirror, standb
         next(each)
 
     assert code_of(next, api.stream("WatchFlows", SERVICE)) == grpc.StatusCode.RESOURCE_EXHAUSTED
+    silence = threading.Event()
+    stack.callback(silence.set)
+    reflect = api.channel.stream_stream("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo")
+    idlers = [reflect(iter(silence.wait, True)) for _ in range(40)]
+    wait_for(lambda: sum(each.done() for each in idlers) >= 32, "the surplus to be turned away")
     assert operator.run("failover")["promoted"]
 
 

@@ -103,6 +103,51 @@ TEST_F(acl_scenario, reading_is_copied_under_the_copies_names_and_writing_is_not
                                              "allow User:ann Read on group billing"));
 }
 
+TEST_F(acl_scenario, an_excluded_principals_denial_goes_with_the_allowance_for_everyone) {
+    flow.exclude_principals = {"User:bob"};
+    mirror({"orders"});
+    source_has({allow("*", read, "orders"), deny("bob", read, "orders"), allow("bob", describe, "orders")});
+
+    EXPECT_THAT(sync(), UnorderedElementsAre("allow User:* Read on topic east.orders",
+                                             "deny User:bob Read on topic east.orders"));
+}
+
+TEST_F(acl_scenario, a_right_on_all_groups_reaches_neither_ferrys_nor_an_excluded_one) {
+    flow.exclude_groups = {"billing-private"};
+    seen.source_groups = {"billing", "billing-private"};
+    source_has(
+        {allow("ann", read, "*", acl_resource::group), allow("bob", read, "bill*", acl_resource::group)});
+
+    EXPECT_THAT(sync(), UnorderedElementsAre("allow User:ann Read on group billing",
+                                             "allow User:bob Read on group billing"));
+}
+
+TEST_F(acl_scenario, a_right_on_all_transactional_ids_is_granted_without_ferrys) {
+    mirror({"orders"});
+    source_has({allow("*", write, "orders"), allow("ann", write, "*", acl_resource::transactional_id),
+                allow("bob", write, "__ferry.f.1", acl_resource::transactional_id)});
+    sync();
+    promote({"orders"}, true);
+
+    EXPECT_THAT(seen.target.entries,
+                UnorderedElementsAre(allow("*", write, "orders"),
+                                     allow("ann", write, "*", acl_resource::transactional_id),
+                                     deny("ann", write, "__ferry.f.*", acl_resource::transactional_id)));
+}
+
+TEST_F(acl_scenario, a_round_that_surveyed_the_target_before_a_promotion_disowns_none_of_its_grants) {
+    mirror({"orders"});
+    source_has({allow("ann", write, "orders")});
+    sync();
+    const std::set<acl> before = seen.target.entries;
+    promote({"orders"}, false);
+    seen.target.entries = before;
+
+    sync();
+
+    EXPECT_TRUE(ledger.added.contains(allow("ann", write, "orders")));
+}
+
 TEST_F(acl_scenario, a_round_without_news_writes_nothing) {
     mirror({"orders"});
     source_has({allow("ann", all, "or*"), deny("ann", read, "orders-secret")});
