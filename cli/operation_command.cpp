@@ -56,6 +56,13 @@ private:
     std::set<std::string> printed_;
 };
 
+std::string_view verdict_on(const v1::Operation& draft) {
+    if (draft.state() == "ready") {
+        return "Ready";
+    }
+    return is_blocked_by(draft, false) ? "NOT READY" : "It can be done, with warnings";
+}
+
 }  // namespace
 
 void operation_command::add_to(CLI::App& options, bool has_timeout) {
@@ -110,9 +117,7 @@ result<exit_status> operation_command::run(const starter& start) {
         print(replicator::json_text(operation) + "\n");
     } else if (is_draft) {
         print(fmt::format("{}\n{}. Nothing was changed.\n", replicator::plan_text(operation),
-                          operation.state() == "ready"      ? "Ready"
-                          : is_blocked_by(operation, false) ? "NOT READY"
-                                                            : "It can be done, with warnings"));
+                          verdict_on(operation)));
     } else {
         print(fmt::format("{}See `ferry operations show {} --watch`.\n",
                           replicator::operation_title(operation), operation.id()));

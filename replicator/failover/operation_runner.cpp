@@ -17,6 +17,16 @@ constexpr duration late_step_patience = 15s;
 // Keeps a record below a broker's limit even if nothing in it compresses.
 constexpr std::size_t rows_per_record_max = 10'000;
 
+std::string_view what_is_left(step_kind failed, operation_kind kind) {
+    if (failed == step_kind::grant) {
+        return "Applications may be unable to write the target: see \"A fence by hand\" in docs/runbook.md.";
+    }
+    if (kind == operation_kind::drill) {
+        return "The next drill removes what is left.";
+    }
+    return "A fence may still stand. `ferry status` shows it, and ferry lifts it as soon as it can.";
+}
+
 step_task check_step(workbench& bench) {
     const std::vector<finding>& findings = bench.subject->findings;
     const auto blocker = std::ranges::find(findings, severity::blocker, &finding::level);
@@ -158,12 +168,7 @@ std::optional<step_outcome> operation_runner::give_up(step_kind step) const {
     if (step == step_kind::reverse) {
         return step_outcome{step_outcome::kind::deferred};
     }
-    const std::string next =
-        step == step_kind::grant
-            ? "Applications may be unable to write the target: see \"A fence by hand\" in docs/runbook.md."
-        : bench_.request().kind == operation_kind::drill
-            ? "The next drill removes what is left."
-            : "A fence may still stand. `ferry status` shows it, and ferry lifts it as soon as it can.";
+    const std::string_view next = what_is_left(step, bench_.request().kind);
     return done(
         "Not done.",
         {.findings = {{severity::blocker, "step_failed",

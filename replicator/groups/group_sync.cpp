@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "base/slices.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -266,10 +267,8 @@ task<result<std::vector<group_status>>> group_sync::settle(std::vector<std::stri
     round.by_operator = round.is_final = true;
     round.overwrite = overwrite;
     std::vector<group_status> statuses;
-    for (std::span left{groups}; !left.empty();) {
-        const std::span part = left.first(std::min(left.size(), kafka::groups_per_call_max));
-        left = left.subspan(part.size());
-        CO_TRY(co_await sync_pass{sync_, round}.run({part.begin(), part.end()}));
+    for (const auto& slice : slices_of(groups, kafka::groups_per_call_max)) {
+        CO_TRY(co_await sync_pass{sync_, round}.run(slice));
     }
     for (const std::string& name : groups) {
         if (const auto found = sync_.groups.find(name); found != sync_.groups.end()) {

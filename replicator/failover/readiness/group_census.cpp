@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/slices.hpp"
 #include "replicator/groups/sync_rules.hpp"
 
 namespace ferry::replicator {
@@ -10,12 +11,9 @@ namespace {
 // Fills in all that it can, and gives the last failure.
 task<result<>> read_offsets(kafka::cluster& cluster, group_census& census, bool stable_only) {
     result<> outcome;
-    const std::vector<std::string> names = names_in(census);
-    for (std::span left{names}; !left.empty();) {
-        const std::span part = left.first(std::min(left.size(), kafka::groups_per_call_max));
-        left = left.subspan(part.size());
-        for (auto& [name, offsets] :
-             co_await kafka::fetch_group_offsets(cluster, {part.begin(), part.end()}, stable_only)) {
+
+    for (const auto& slice : slices_of(names_in(census), kafka::groups_per_call_max)) {
+        for (auto& [name, offsets] : co_await kafka::fetch_group_offsets(cluster, slice, stable_only)) {
             if (offsets) {
                 census.at(name).offsets = *std::move(offsets);
             } else if (kafka::code_of(offsets.error()) != kafka::error_code::group_id_not_found) {

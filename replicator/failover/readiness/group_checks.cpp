@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "replicator/failover/readiness/assessment.hpp"
 #include "replicator/failover/readiness/group_census.hpp"
-#include "replicator/failover/readiness/readiness.hpp"
 
 namespace ferry::replicator {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/text/quantities.hpp"
 #include "kafka/client/log_access.hpp"
-#include "replicator/failover/readiness/readiness.hpp"
+#include "replicator/failover/readiness/assessment.hpp"
 
 namespace ferry::replicator {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/async/combinators.hpp"
+#include "replicator/failover/readiness/assessment.hpp"
 #include "replicator/failover/reverse_flow.hpp"
 
 namespace ferry::replicator {

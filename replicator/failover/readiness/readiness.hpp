@@ -9,30 +9,6 @@ namespace ferry::replicator {
 // nothing. It fails only if the order is wrong or the target cannot be read.
 task<result<operation>> assess(failover_context& context, operation_order order);
 
-// For this folder. Each of these adds to the draft's findings and rows.
-struct assessment {
-    void note(severity level, std::string code, std::string text) {
-        draft.add({.findings = {{level, std::move(code), std::move(text)}}});
-    }
-
-    [[nodiscard]] bool is_forced() const { return order.kind == operation_kind::forced; }
-    // What stops a planned failover must not keep anyone from leaving a dead region.
-    [[nodiscard]] severity unless_forced() const {
-        return is_forced() ? severity::warning : severity::blocker;
-    }
-
-    failover_context& context;
-    const operation_order& order;
-    flow_status status;
-    operation draft;
-};
-
-result<> choose_failover_scope(assessment& check);
-result<> choose_promoted_scope(assessment& check);
-void check_partitions(assessment& check);
-task<result<>> check_groups(assessment& check);
-task<result<>> check_rights(assessment& check);
-
 // The source's topics that the operation stops, and that have partitions which it does not know. It needs a
 // recent look at the source.
 std::vector<std::string> outside_scope(const failover_context& context, const operation& subject);

@@ -6,7 +6,7 @@
 #include "replicator/acls/acl_rules.hpp"
 #include "replicator/check/probes.hpp"
 #include "replicator/failover/fence/fence_keeper.hpp"
-#include "replicator/failover/readiness/readiness.hpp"
+#include "replicator/failover/readiness/assessment.hpp"
 #include "replicator/selection/topic_selector.hpp"
 #include "replicator/topics/topic_creation.hpp"
 
@@ -25,10 +25,11 @@ task<result<>> check_fence(assessment& check) {
     std::vector<std::string> by_acl;
     std::vector<std::string> by_size;
     for (const auto& [topic, fence] : designs) {
-        (!fence                                       ? unfenced[fence.error().message]
-         : fence->kind == checkpoint::fence_kind::acl ? by_acl
-                                                      : by_size)
-            .push_back(topic);
+        if (fence) {
+            (fence->kind == checkpoint::fence_kind::acl ? by_acl : by_size).push_back(topic);
+        } else {
+            unfenced[fence.error().message].push_back(topic);
+        }
     }
     const std::string& source = check.context.source.alias();
     for (const auto& [why, topics] : unfenced) {

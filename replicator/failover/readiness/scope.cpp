@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text/nearest.hpp"
-#include "replicator/failover/readiness/readiness.hpp"
+#include "replicator/failover/readiness/assessment.hpp"
 #include "replicator/selection/topic_selector.hpp"
 
 namespace ferry::replicator {
@@ -56,8 +56,10 @@ std::vector<std::string> topics_to_fail_back(assessment& check) {
     const shared_control opposite =
         other == context.flow.opposites.end() ? nullptr : context.opposite(other->journal_topic);
     std::vector<std::string> topics;
-    for (const auto& [number, promoted] :
-         opposite ? opposite->failover().promotions() : decltype(opposite->failover().promotions()){}) {
+    if (!opposite) {
+        return topics;
+    }
+    for (const auto& [number, promoted] : opposite->failover().promotions()) {
         const shared_operation by = opposite->failover().find(number);
         const auto is_asked_for = [&](const scoped_topic& topic) {
             return check.order.topics.empty() || std::ranges::count(check.order.topics, topic.name) > 0;
@@ -89,6 +91,17 @@ result<> check_named(const assessment& check, const std::vector<std::string>& kn
         }
     }
     return {};
+}
+
+// Whether no flow has filled this selected topic of the source, and this flow would copy it.
+bool is_applications_own(const failover_context& context, const std::string& topic) {
+    const auto has_filled_it = [&](const inbound_flow& flow) {
+        return flow.control->origin_of(topic) != nullptr;
+    };
+    const checkpoint::topic_standing& stands = context.failover().standing(topic);
+    return std::ranges::none_of(context.journals.flows(), has_filled_it) &&
+           !context.control()->retired_topics().contains(topic) &&
+           (!context.flow.is_derived || (stands.is_handed && stands.promoted_by == 0));
 }
 
 void check_other_writers(assessment& check) {
@@ -147,23 +160,18 @@ result<> choose_failover_scope(assessment& check) {
 
 std::vector<std::string> outside_scope(const failover_context& context, const operation& subject) {
     const topic_selector selector{context.flow};
+    const std::int32_t promoted_by = subject.done(step_kind::promote) ? subject.number : 0;
     std::vector<std::string> names;
     for (const auto& [name, topic] : context.source.view().topics) {
+        if (context.failover().standing(name).promoted_by != promoted_by) {
+            continue;
+        }
         const scoped_topic* scoped = subject.topic(name);
-        const checkpoint::topic_standing& stands = context.failover().standing(name);
-        const bool is_stopped_by_it =
-            stands.promoted_by == (subject.done(step_kind::promote) ? subject.number : 0);
-        const bool is_a_copy = std::ranges::any_of(context.journals.flows(), [&](const inbound_flow& flow) {
-            return flow.control->origin_of(name) != nullptr;
-        });
-        const bool would_be_copied =
-            selector.select(name).selected && !is_a_copy &&
-            !context.control()->retired_topics().contains(name) &&
-            (!context.flow.is_derived || (stands.is_handed && stands.promoted_by == 0));
-        const bool is_outside = scoped != nullptr ? std::ssize(topic.partitions) > scoped->partitions &&
-                                                        context.writer_of(name) == nullptr
-                                                  : subject.request.is_whole && would_be_copied;
-        if (is_stopped_by_it && is_outside) {
+        const bool has_grown = scoped != nullptr && std::ssize(topic.partitions) > scoped->partitions &&
+                               context.writer_of(name) == nullptr;
+        const bool is_new = scoped == nullptr && subject.request.is_whole && selector.select(name).selected &&
+                            is_applications_own(context, name);
+        if (has_grown || is_new) {
             names.push_back(name);
         }
     }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/slices.hpp"
 #include "replicator/failover/readiness/group_census.hpp"
 #include "replicator/failover/steps/steps.hpp"
 #include "replicator/groups/group_sync.hpp"
@@ -55,6 +56,14 @@ step_outcome conclude_groups(std::vector<checkpoint::group_row> rows) {
     return done(note, std::move(report));
 }
 
+// Empty for a group that was not left alone.
+std::string why_left_alone(const failover_context& context, group_state state) {
+    if (state == group_state::moved) {
+        return moved_there(context);
+    }
+    return state == group_state::active ? active_there(context) : "";
+}
+
 step_task translate_afresh(workbench& bench) {
     failover_context& context = bench.context;
     CO_TRY(co_await context.look_at_source());
@@ -87,7 +96,7 @@ step_task translate_afresh(workbench& bench) {
         co_await context.loop().sleep_for(second_look_delay);
         CO_TRY(co_await context.host.catch_up());
         if (context.failover().find(bench.subject->number)->current_step() != step_kind::commit_offsets) {
-            co_return waiting_for("nothing");
+            co_return waiting_for("another instance, which has taken this step");
         }
         CO_TRY_ASSIGN(const auto again, co_await sync.settle(settled, true));
         for (const group_status& group : again) {
@@ -98,9 +107,7 @@ step_task translate_afresh(workbench& bench) {
     }
     std::vector<checkpoint::group_row> rows;
     for (const group_status& group : statuses) {
-        const std::string why = group.state == group_state::moved    ? moved_there(context)
-                                : group.state == group_state::active ? active_there(context)
-                                                                     : "";
+        const std::string why = why_left_alone(context, group.state);
         rows.push_back(row_of(group.name, sync.journaled(group.name), topics, why));
     }
     co_return conclude_groups(std::move(rows));
@@ -145,12 +152,9 @@ step_task commit_journaled(workbench& bench) {
 
     std::map<std::string, std::string> left_alone;
     kafka::by_group<> failures;
-    for (std::span left{names}; !left.empty();) {
-        const std::span part = left.first(std::min(left.size(), kafka::groups_per_call_max));
-        left = left.subspan(part.size());
+    for (const auto& slice : slices_of(names, kafka::groups_per_call_max)) {
         std::map<std::string, kafka::group_offsets> commits;
-        for (const auto& [name, held] :
-             co_await kafka::fetch_group_offsets(context.target, {part.begin(), part.end()})) {
+        for (const auto& [name, held] : co_await kafka::fetch_group_offsets(context.target, slice)) {
             if (!held && kafka::code_of(held.error()) != kafka::error_code::group_id_not_found) {
                 failures[name] = fail(held.error());
             } else if (auto commit = commit_for(context, *log.find(name), topics,

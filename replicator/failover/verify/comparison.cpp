@@ -23,6 +23,13 @@ bool has_been_primary(const failover_context& context, const checkpoint::partiti
             std::ranges::any_of(context.journals.flows(), copies_back));
 }
 
+std::string_view differing_part(const kept_record& original, const kept_record& copy) {
+    if (original.key != copy.key) {
+        return "key";
+    }
+    return original.body != copy.body ? "value or headers" : "timestamp";
+}
+
 }  // namespace
 
 comparison::comparison(failover_context& context, compared_range range, verification& totals)
@@ -105,11 +112,9 @@ task<result<>> comparison::judge_mismatch(const kept_record* original, const kep
     if (copy == nullptr || copy->offset > place || owner != original->offset) {
         co_return co_await judge_lone_original(*original);
     }
-    const char* part = original->key != copy->key     ? "key"
-                       : original->body != copy->body ? "value or headers"
-                                                      : "timestamp";
+
     found_ = {"altered", range_.record.source, original->offset, copy->offset,
-              fmt::format("The copy differs in its {}.", part)};
+              fmt::format("The copy differs in its {}.", differing_part(*original, *copy))};
     co_return {};
 }
 

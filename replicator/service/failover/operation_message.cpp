@@ -125,6 +125,13 @@ void add_costs(const operation& subject, v1::Operation& out) {
     }
 }
 
+const char* severity_word(severity level) {
+    if (level == severity::note) {
+        return "note";
+    }
+    return level == severity::warning ? "warning" : "blocker";
+}
+
 }  // namespace
 
 v1::Operation operation_message(const operation_view& view, bool with_rows) {
@@ -149,9 +156,7 @@ v1::Operation operation_message(const operation_view& view, bool with_rows) {
     add_costs(subject, out);
     for (const finding& found : subject.findings) {
         v1::Finding& next = *out.add_findings();
-        next.set_severity(found.level == severity::note      ? "note"
-                          : found.level == severity::warning ? "warning"
-                                                             : "blocker");
+        next.set_severity(severity_word(found.level));
         next.set_code(printable(found.code));
         next.set_text(printable(found.text));
     }
