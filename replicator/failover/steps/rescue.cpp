@@ -20,9 +20,11 @@ task<result<shared_control>> fresh_count(workbench& bench, shared_control contro
 
 task<step_outcome> count_again_later(workbench& bench, std::string topic, std::string alias) {
     bench.memory.recount_asked_at.reset();
+    const step_outcome obstacle =
+        waiting_for("{} on {} to have no open transaction, and a leader for every partition", topic, alias);
+    bench.memory.count_obstacle = obstacle;
     co_await bench.context.loop().sleep_for(1s);
-    co_return waiting_for("{} on {} to have no open transaction, and a leader for every partition", topic,
-                          alias);
+    co_return obstacle;
 }
 
 // The rows of the operation's topics, or what keeps them from being known.
@@ -31,7 +33,8 @@ step_task count_own(workbench& bench) {
     const auto ask = [&](checkpoint::failover_event event) { return context.record(std::move(event)); };
     CO_TRY_ASSIGN(const shared_control control, co_await fresh_count(bench, context.control(), ask));
     if (!control) {
-        co_return waiting_for("the count of the stranded records on {}", context.source.alias());
+        co_return bench.memory.count_obstacle.value_or(
+            waiting_for("the count of the stranded records on {}", context.source.alias()));
     }
     for (const scoped_topic& topic : bench.request().topics) {
         if (!control->failover().stranded_in(topic.name)) {
@@ -70,7 +73,8 @@ step_task count_on_target(workbench& bench) {
     };
     CO_TRY_ASSIGN(const shared_control control, co_await fresh_count(bench, opposite, ask));
     if (!control) {
-        co_return waiting_for("{} to count the stranded records on {}", reverse.name, context.target.alias());
+        co_return bench.memory.count_obstacle.value_or(
+            waiting_for("{} to count the stranded records on {}", reverse.name, context.target.alias()));
     }
     for (const std::string& topic : topics) {
         const std::optional<std::int64_t> stranded = control->failover().stranded_in(topic);

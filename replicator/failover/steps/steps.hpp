@@ -51,6 +51,8 @@ struct workbench {
     struct step_memory {
         std::set<std::int32_t> fenced_lanes;
         std::optional<std::int64_t> recount_asked_at;
+        // What kept the last count from being whole. It is told until another count is.
+        std::optional<step_outcome> count_obstacle;
         std::set<kafka::topic_partition> set_aside;
     } memory;
 };
