@@ -175,7 +175,8 @@ std::vector<std::string> outstanding(const flow_settings& flow, const failover_s
     return steps;
 }
 
-operation_view view_of(const flow_settings& flow, const failover_state& state, shared_operation subject) {
+operation_view view_of(const flow_settings& flow, const failover_state& state,
+                       const shared_operation& subject) {
     operation_view view{flow.name, flow.source.alias, flow.target.alias, subject};
     const auto promotions = state.promotions();
     const bool is_still_promoted = promotions.contains(subject->number);

@@ -9,7 +9,7 @@
 namespace ferry::replicator {
 
 operation_view view_of(const flow_settings& flow, const checkpoint::failover_state& state,
-                       checkpoint::shared_operation subject);
+                       const checkpoint::shared_operation& subject);
 failover_status summarise_failovers(const flow_settings& flow, const checkpoint::failover_state& state,
                                     wall_time now);
 

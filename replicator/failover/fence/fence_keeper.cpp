@@ -23,7 +23,7 @@ std::map<std::int32_t, fence_list> by_operation(fence_list fences) {
 }  // namespace
 
 task<result<by_topic<topic_fence>>> fence_keeper::design(const checkpoint::operation_request& request,
-                                                         scoped_topics topics) {
+                                                         const scoped_topics& topics) {
     std::map<std::string, bool> ferry_writes;
     for (const scoped_topic& topic : topics) {
         if (!topic.local.empty()) {

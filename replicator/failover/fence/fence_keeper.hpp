@@ -12,7 +12,7 @@ public:
     explicit fence_keeper(failover_context& context) : context_{context} {}
 
     task<result<by_topic<topic_fence>>> design(const checkpoint::operation_request& request,
-                                               scoped_topics topics);
+                                               const scoped_topics& topics);
     // Gives the topics that cannot be fenced, each with the reason.
     task<result<std::map<std::string, std::string>>> raise(shared_operation by, scoped_topics topics);
     // Puts back those that something else has taken down, and says so in the report.

@@ -12,7 +12,7 @@ from pathlib import Path
 from harness.apache.cluster import ApacheKafka
 from harness.client import Client
 from harness.daemon import Json
-from harness.failover import Operator, unread
+from harness.failover import Operator, findings, unread
 from harness.mirror import Mirror
 from harness.records import numbered
 from harness.waiting import wait_for
@@ -49,12 +49,22 @@ def check_a_group(mirror: Mirror) -> None:
     assert unread(mirror.source.client, group, topic) == unread(mirror.target.client, group, topic) != []
 
 
+def wait_until_ready(operator: Operator, command: str) -> None:
+    """A broker takes a while to make a thousand partitions, and a failover is refused until it has."""
+
+    def is_ready() -> bool:
+        return not findings(operator.attempt(command, "--producers-stopped", "--dry-run")[1], "blocker")
+
+    wait_for(is_ready, f"the {command} to be possible")
+
+
 def planned_times(mirror: Mirror, operator: Operator) -> list[float]:
     times = []
     for turn, (command, cluster) in enumerate(
         [("failover", mirror.source), ("failback", mirror.target)] * ROUNDS
     ):
         work(cluster.client, mirror, turn)
+        wait_until_ready(operator, command)
         report = operator.run(command, "--producers-stopped")
         assert len(report["partitions"]) == TOPICS * PARTITIONS_EACH
         assert len(report["groups"]) == GROUPS

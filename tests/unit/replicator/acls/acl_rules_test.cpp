@@ -213,16 +213,21 @@ TEST_F(acl_scenario, denials_cover_all_that_a_copied_prefix_will) {
     flow.naming = topic_naming::same;
     mirror({"orders"});
     source_has({allow("*", read, "or*"), deny("ann", read, "*"), deny("bob", read, "orders-to-come"),
-                deny("cat", read, "organ*"), deny("dan", read, "unrelated"),
-                allow("*", read, "*", acl_resource::group),
-                deny("ann", read, "console-consumer-*", acl_resource::group)});
+                deny("cat", read, "organ*"), deny("dan", read, "unrelated")});
 
     EXPECT_THAT(sync(),
                 UnorderedElementsAre("allow User:* Read on topic or*", "deny User:ann Read on topic or*",
                                      "deny User:ann Read on topic orders",
                                      "deny User:bob Read on topic orders-to-come",
-                                     "deny User:cat Read on topic organ*", "allow User:* Read on group *",
-                                     "deny User:ann Read on group console-consumer-*"));
+                                     "deny User:cat Read on topic organ*"));
+}
+
+TEST_F(acl_scenario, a_right_on_every_group_reaches_only_the_selected_ones) {
+    mirror({"orders"});
+    seen.source_groups = {"billing", "console-consumer-1"};
+    source_has({allow("*", read, "*", acl_resource::group)});
+
+    EXPECT_THAT(sync(), ElementsAre("allow User:* Read on group billing"));
 }
 
 TEST_F(acl_scenario, ferrys_own_and_excluded_principals_are_left_out) {
@@ -258,7 +263,9 @@ TEST_F(acl_scenario, a_promotion_grants_from_the_journal_on_the_names_that_appli
     EXPECT_THAT(promote({"orders"}, true),
                 UnorderedElementsAre(
                     "allow User:bob Read on topic east.orders", "allow User:bob Read on topic orders",
-                    "allow User:ann Write on topic or*", "allow User:ann Write on transactional-id ann-*"));
+                    "allow User:ann Write on topic or*", "allow User:ann Write on transactional-id ann-*",
+                    "allow User:ann Write on transactional-id *",
+                    "deny User:ann Write on transactional-id __ferry.f.*"));
 }
 
 TEST_F(acl_scenario, a_failed_over_topic_keeps_its_rights_until_the_failback) {
