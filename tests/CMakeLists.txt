@@ -4,6 +4,7 @@ include(GoogleTest)
 add_subdirectory(support)
 add_subdirectory(interop/bytes/probe)
 add_subdirectory(bench/journal)
+add_subdirectory(simulation)
 
 # One test program for each folder under unit/.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS unit/CMakeLists.txt)

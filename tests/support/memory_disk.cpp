@@ -155,10 +155,14 @@ result<disk_space> memory_disk::space(const std::string& /*path*/) {
     return disk_space{capacity_, capacity_ - std::min(capacity_, used_bytes())};
 }
 
-void memory_disk::cut_power() {
+void memory_disk::cut_power(random_source* tearing) {
     names_.clear();
     for (const auto& [name, node] : synced_names_) {
         if (name.empty() || has(parent_of(name))) {
+            if (tearing != nullptr && node->contents.starts_with(node->synced)) {
+                const std::size_t unsynced = node->contents.size() - node->synced.size();
+                node->synced.append(node->contents, node->synced.size(), tearing->below(unsynced + 1));
+            }
             node->contents = node->synced;
             names_[name] = node;
         }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/io/disk.hpp"
+#include "base/io/random.hpp"
 
 namespace ferry::test {
 
@@ -25,8 +26,10 @@ public:
     void die_after(int changes) { changes_left_ = changes; }
     [[nodiscard]] bool dead() const { return changes_left_ == -1; }
     void revive() { changes_left_.reset(); }
-    void cut_power();
+    // With `tearing`, a file also keeps a random part of what was appended since its last sync.
+    void cut_power(random_source* tearing = nullptr);
     void leave_free(std::uint64_t bytes) { capacity_ = used_bytes() + bytes; }
+    void make_room() { capacity_ = std::numeric_limits<std::int64_t>::max(); }
 
     // To read or damage.
     std::string& contents(const std::string& path) { return names_.at(path)->contents; }

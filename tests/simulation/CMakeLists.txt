@@ -1,0 +1,3 @@
+ferry_library(ferry_simulation PUBLIC test_support ferry_replicator ferry_broker_node)
+
+add_subdirectory(command)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "kafka/client/group_queries.hpp"
+#include "tests/simulation/scenario/stage.hpp"
+
+namespace ferry::simulation {
+
+// The group's one consumer. It assigns itself every partition of the topic and of its copies in one region.
+class consumer {
+public:
+    // With `is_exact`, it has been promised to find nothing that the group had committed elsewhere.
+    consumer(stage& scene, std::string region, bool is_exact);
+
+    // It commits all that it has read first. To crash it, destroy it.
+    void ask_to_stop() { should_stop_ = true; }
+    [[nodiscard]] bool has_stopped() const { return life_.empty(); }
+
+private:
+    task<> run();
+    task<result<>> take_up_partitions();
+    task<result<>> poll(kafka::topic_partition which);
+    task<result<>> commit();
+    suspension rest();
+
+    stage& stage_;
+    std::string region_;
+    bool is_exact_;
+    kafka::cluster kafka_;
+    kafka::by_partition<std::int64_t> positions_;
+    bool should_stop_ = false;
+    task_group life_;
+};
+
+// The group's, with -1 for each data partition that has none.
+task<result<kafka::by_partition<std::int64_t>>> committed_offsets(kafka::cluster& kafka);
+
+}  // namespace ferry::simulation

@@ -1,0 +1,236 @@
+#include "tests/simulation/scenario/on_call.hpp"
+
+#include "base/log.hpp"
+
+namespace ferry::simulation {
+namespace {
+
+using checkpoint::operation_kind;
+using checkpoint::rescue_choice;
+using replicator::flow_control;
+using replicator::operation_view;
+
+flow_plan away() {
+    return {"east", "west"};
+}
+
+flow_plan homeward() {
+    return {"west", "east"};
+}
+
+task<result<std::vector<operation_view>>> list_operations(flow_control& flow) {
+    co_return flow.failovers()->operations();
+}
+
+}  // namespace
+
+task<> on_call::play_episodes() {
+    const std::vector<episode>& episodes = stage_.script.episodes;
+    for (const episode& each : episodes) {
+        co_await stage_.pause(2s, 6s);
+        const bool is_promoted =
+            co_await (each == episode::forced ? force_over() : fail_over(each == episode::cancelled));
+        if (!is_promoted) {
+            continue;
+        }
+        co_await stage_.pause(1s, 5s);
+        co_await end_promotion();
+        if (&each != &episodes.back() || stage_.script.ends_at_home) {
+            co_await fail_back();
+        }
+    }
+}
+
+task<bool> on_call::fail_over(bool is_cancelled) {
+    co_await workload_.stop_consumer();
+    const std::int64_t asked = stage_.now();
+    const std::int32_t number = co_await begin(away().name(), new_order(operation_kind::planned));
+    if (is_cancelled) {
+        co_await stage_.pause(0ms, 1500ms);
+        std::ignore = co_await stage_.ask_ferry<operation_view>(away().name(), [number](flow_control& flow) {
+            return flow.failovers()->cancel(number, "on-call");
+        });
+    }
+    if (!(co_await await_end(away().name(), number))->is_irrevocable()) {
+        workload_.start_consumer("east", false);
+        co_return false;
+    }
+    co_await note_promotion("planned");
+    co_await move_applications(away(), asked);
+    co_return true;
+}
+
+task<bool> on_call::force_over() {
+    was_forced_ = true;
+    set_east_cut_off(true);
+    co_await stage_.pause(0s, 2s);
+    workload_.crash_consumer();
+    order wanted = new_order(operation_kind::forced);
+    wanted.source_alive = true;  // A reply that was on its way may still arrive.
+    const outcome ended = co_await await_end(away().name(), co_await begin(away().name(), wanted));
+    if (ended->is_irrevocable()) {
+        co_await note_promotion("forced");
+        workload_.start_producers("west");
+        workload_.start_consumer("west", false);
+        co_await stage_.pause(0s, 3s);
+        co_await workload_.stop_producers("east");
+    } else {
+        workload_.start_consumer("east", false);
+    }
+    set_east_cut_off(false);
+    co_return ended->is_irrevocable();
+}
+
+task<> on_call::fail_back() {
+    co_await rescue_stranded();
+    co_await stage_.pause(0s, 2s);
+    co_await workload_.stop_consumer();
+    while (true) {
+        const std::int64_t asked = stage_.now();
+        order wanted = new_order(operation_kind::failback);
+        wanted.fails_back = away().name();
+        const std::int32_t number = co_await begin(homeward().name(), wanted);
+        if ((co_await await_end(homeward().name(), number))->is_irrevocable()) {
+            co_return co_await move_applications(homeward(), asked);
+        }
+        co_await rescue_stranded();
+    }
+}
+
+task<> on_call::move_applications(flow_plan along, std::int64_t fence_asked) {
+    const std::int64_t fenced_since = stage_.now();
+    workload_.start_producers(along.to);
+    workload_.start_consumer(along.to, !was_forced_);
+    // The old producers run into the fence for a while.
+    co_await stage_.pause(500ms, 1s);
+    const bool must_stand = !stage_.script.keeps_names || stage_.now() < fence_asked + fence_hold / 1us;
+    if (must_stand && !stage_.script.has(fault_kind::clock_jump)) {
+        for (int partition = 0; partition < stage_.script.partitions; ++partition) {
+            stage_.note({.kind = event_kind::fenced,
+                         .began = fenced_since,
+                         .log = log_name(along.from, {topic_name, partition})});
+        }
+    }
+    co_await workload_.stop_producers(along.from);
+    if (stage_.script.keeps_names && stage_.chance().one_in(2)) {
+        std::ignore = co_await stage_.ask_ferry<std::vector<std::string>>(
+            along.name(), [](flow_control& flow) { return flow.failovers()->unfence({}); });
+    }
+}
+
+task<> on_call::note_promotion(std::string how) {
+    stage_.awaited = "the-ends-of-the-copies";
+    const std::int64_t began = stage_.now();
+    const std::string topic = stage_.script.copy_name("east", topic_name);
+    for (int partition = 0; partition < stage_.script.partitions; ++partition) {
+        const std::int64_t end = co_await clients_.end_of("west", {topic, partition});
+        promotion_.push_back({.kind = event_kind::promoted,
+                              .began = began,
+                              .copy = log_name("west", {topic, partition}),
+                              .offset = end,
+                              .what = how});
+    }
+}
+
+// Before a rescue or a failback lets the mirror write there again.
+task<> on_call::end_promotion() {
+    stage_.awaited = "the-ends-of-the-copies";
+    const std::string topic = stage_.script.copy_name("east", topic_name);
+    for (int partition = 0; event& each : std::exchange(promotion_, {})) {
+        each.end = co_await clients_.end_of("west", {topic, partition++});
+        stage_.note(std::move(each));
+    }
+}
+
+void on_call::set_east_cut_off(bool is_cut_off) {
+    const auto change = is_cut_off ? &fabric::block : &fabric::unblock;
+    for (const service& instance : stage_.instances) {
+        (stage_.around.net.*change)(instance.machine.name, "east");
+        (stage_.around.net.*change)("east", instance.machine.name);
+    }
+}
+
+on_call::order on_call::new_order(operation_kind kind) {
+    return {
+        .kind = kind, .request_id = fmt::format("order-{}", ++orders_), .caller = "on-call", .timeout = 30s};
+}
+
+task<result<operation_view>> on_call::try_to_begin(std::string flow, order wanted) {
+    auto begun = co_await stage_.ask_ferry<operation_view>(
+        flow, [wanted](flow_control& asked) { return asked.failovers()->begin(wanted); });
+    if (!begun) {
+        log::info("on-call: no {} of {}: {}", name_of(wanted.kind), flow, begun.error().message);
+    }
+    co_return begun;
+}
+
+// The request id stays the same, since an attempt that was not answered may yet take effect.
+task<std::int32_t> on_call::begin(std::string flow, order wanted) {
+    while (true) {
+        stage_.awaited = fmt::format("the-start-of-a-{}", name_of(wanted.kind));
+        if (const auto begun = co_await try_to_begin(flow, wanted)) {
+            co_return begun->operation->number;
+        }
+        co_await stage_.pause(300ms, 1s);
+        co_await rescue_stranded();
+    }
+}
+
+task<on_call::outcome> on_call::await_end(std::string flow, std::int32_t number) {
+    stage_.awaited = "the-end-of-" + replicator::operation_id(flow, number);
+    for (;; co_await stage_.pause(50ms, 300ms)) {
+        const auto view = co_await stage_.ask_ferry<operation_view>(
+            flow, [number](flow_control& asked) { return asked.failovers()->find(number); });
+        if (view && !view->operation->is_active()) {
+            const checkpoint::operation& ended = *view->operation;
+            const bool has_succeeded = ended.state == checkpoint::operation_state::succeeded;
+            stage_.note({.kind = event_kind::operation,
+                         .outcome = has_succeeded ? call_outcome::ok : call_outcome::failed,
+                         .what = std::string{name_of(ended.request.kind)}});
+            co_return view->operation;
+        }
+    }
+}
+
+task<> on_call::rescue_stranded() {
+    for (const flow_plan& flow : {away(), homeward()}) {
+        std::ignore = co_await rescue(flow);
+        std::ignore = co_await note_rescues(flow);
+    }
+}
+
+task<result<>> on_call::rescue(flow_plan flow) {
+    constexpr std::array choices{rescue_choice::append, rescue_choice::side_topic, rescue_choice::leave};
+    CO_TRY_ASSIGN(const replicator::flow_status status, co_await stage_.status_of(flow.name()));
+    const auto has_stranded = [](const auto& topic) { return topic.stranded_records > 0; };
+    if (std::ranges::any_of(status.failover.topics, has_stranded)) {
+        order wanted = new_order(operation_kind::rescue);
+        wanted.choice = stage_.chance().one_of(choices);
+        CO_TRY_ASSIGN(const operation_view begun, co_await try_to_begin(flow.name(), wanted));
+        co_await await_end(flow.name(), begun.operation->number);
+    }
+    co_return {};
+}
+
+// From the list of operations, which also has those whose start was not answered.
+task<result<>> on_call::note_rescues(flow_plan flow) {
+    CO_TRY_ASSIGN(const auto views,
+                  co_await stage_.ask_ferry<std::vector<operation_view>>(flow.name(), list_operations));
+    for (const operation_view& view : views) {
+        const checkpoint::operation& each = *view.operation;
+        if (each.request.kind != operation_kind::rescue || each.request.choice == rescue_choice::append) {
+            continue;
+        }
+        for (const auto& [which, row] : each.partitions) {
+            if (row.stranded > 0) {
+                stage_.note_once({.kind = event_kind::stranded,
+                                  .log = log_name(flow.from, which),
+                                  .offset = row.stranded_from,
+                                  .end = row.source_end});
+            }
+        }
+    }
+    co_return {};
+}
+
+}  // namespace ferry::simulation

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+
+namespace ferry::simulation {
+
+inline constexpr const char* topic_name = "orders";
+inline constexpr const char* group_name = "billing";
+inline constexpr std::uint16_t broker_port = 9092;
+inline constexpr duration fence_hold = 8s;
+
+enum class topology : std::uint8_t { standby, active_active, chain, fan_out };
+enum class episode : std::uint8_t { planned, cancelled, forced };
+
+enum class fault_kind : std::uint8_t {
+    kill,
+    restart,
+    freeze,
+    power_cut,
+    full_disk,
+    partition,
+    one_way_partition,
+    slow_link,
+    reset,
+    lost_reply,
+    torn_request,
+    late_request,
+    clock_jump,
+    retention,
+};
+
+// A setting that gives up a promise. The checker must notice.
+enum class weakness : std::uint8_t { none, no_sync, at_least_once };
+
+struct flow_plan {
+    std::string from;
+    std::string to;
+
+    [[nodiscard]] std::string name() const { return from + "-to-" + to; }
+};
+
+// What a seed decides before the run begins.
+struct plan {
+    std::uint64_t seed = 0;
+    topology shape{};
+    bool keeps_names = false;
+    int partitions = 1;
+    int lanes = 1;
+    int instances = 1;
+    duration commit_interval{};
+    duration request_timeout{};
+    duration wan_delay{};
+    int segment_bytes = 0;
+
+    std::vector<episode> episodes;  // Each that promotes is followed by a failback, except perhaps the last.
+    bool ends_at_home = true;
+    std::vector<fault_kind> faults;
+    duration fault_time{};
+    weakness flaw = weakness::none;
+
+    [[nodiscard]] bool has(fault_kind fault) const;
+    [[nodiscard]] std::vector<std::string> regions() const;
+    // Upstream first.
+    [[nodiscard]] std::vector<flow_plan> flows() const;
+    // What a flow out of that region calls its copy of the topic.
+    [[nodiscard]] std::string copy_name(const std::string& from, const std::string& topic) const;
+    // The file that each instance of ferry reads.
+    [[nodiscard]] std::string configuration() const;
+    [[nodiscard]] std::string summary() const;
+};
+
+plan plan_for(std::uint64_t seed, weakness flaw = weakness::none);
+
+std::string_view name_of(fault_kind fault);
+
+}  // namespace ferry::simulation

@@ -1,0 +1,159 @@
+#include "tests/simulation/scenario/run.hpp"
+
+#include "base/async/combinators.hpp"
+#include "base/log.hpp"
+#include "tests/simulation/scenario/nemesis.hpp"
+#include "tests/simulation/scenario/on_call.hpp"
+
+namespace ferry::simulation {
+namespace {
+
+// From the last fault's start. Longer than a transaction's time-out and a failover's together.
+constexpr duration recovery_time_max = 180s;
+constexpr duration final_read_time_max = 60s;
+
+class director {
+public:
+    explicit director(stage& scene) : stage_{scene}, plan_{scene.script}, loop_{scene.env().loop} {}
+
+    task<> run() {
+        background_.spawn(stage_.keep_services_up());
+        note_routes();
+        co_await within(plan_.fault_time + recovery_time_max, play());
+        co_await within(final_read_time_max, read_everything());
+    }
+
+private:
+    task<> within(duration limit, task<> work) {
+        const bool has_ended = (co_await with_deadline(loop_, loop_.now() + limit, std::move(work))).has_value();
+        stage_.note({.kind = event_kind::await,
+                     .outcome = has_ended ? call_outcome::ok : call_outcome::failed,
+                     .what = stage_.awaited});
+    }
+
+    task<> play() {
+        stage_.awaited = "the-brokers";
+        std::vector<std::string> writing{"east"};
+        if (plan_.shape == topology::active_active) {
+            writing.emplace_back("west");
+        }
+        for (const std::string& region : writing) {
+            co_await clients_.create_topic(region);
+        }
+        co_await await_first_contact();
+        for (const std::string& region : writing) {
+            workload_.start_producers(region);
+        }
+        workload_.start_consumer("east", false);
+        background_.spawn(clients_.watch());
+
+        task_group troubles{loop_};
+        troubles.spawn(nemesis_.run());
+        co_await on_call_.play_episodes();
+        stage_.awaited = "the-faults-to-heal";
+        co_await troubles.join();
+        for (const std::string& region : plan_.regions()) {
+            co_await workload_.stop_producers(region);
+        }
+        co_await await_copies();
+    }
+
+    // Flows that begin with records on both sides of one name halt, and ask whose they are.
+    task<> await_first_contact() {
+        if (plan_.shape == topology::active_active && plan_.keeps_names) {
+            co_await await_copies();
+        }
+    }
+
+    task<> await_copies() {
+        for (const flow_plan& flow : plan_.flows()) {
+            if (co_await await_caught_up(flow.name()) == replicator::flow_state::failed_over) {
+                co_await await_caught_up(flow_plan{flow.to, flow.from}.name());
+            }
+        }
+    }
+
+    task<replicator::flow_state> await_caught_up(std::string flow) {
+        for (const instant since = loop_.now();; co_await stage_.pause(300ms, 600ms)) {
+            if (!plan_.episodes.empty()) {
+                co_await on_call_.rescue_stranded();
+            }
+            stage_.awaited = "zero-lag-in-" + flow;
+            const duration waited = loop_.now() - since;
+            const auto status = co_await stage_.status_of(flow);
+            if (status && is_caught_up(*status, waited)) {
+                clients_.note_gaps(*status);
+                co_return status->state;
+            }
+            if (status) {
+                log::info("director: {} is {}: {}", flow, name_of(status->state), status->problem.value_or(""));
+            }
+        }
+    }
+
+    static bool is_caught_up(const replicator::flow_status& status, duration waited) {
+        // Stranded records are counted every second.
+        constexpr duration recount_time = 3s;
+        if (status.state == replicator::flow_state::failed_over) {
+            const auto is_clear = [](const auto& topic) { return topic.stranded_records == 0; };
+            return waited > recount_time && std::ranges::all_of(status.failover.topics, is_clear);
+        }
+        const auto has_no_lag = [](const auto& partition) { return partition.lag_records == 0; };
+        const std::optional<double> lag = status.lag_seconds();
+        return !status.partitions.empty() && std::ranges::all_of(status.partitions, has_no_lag) && lag &&
+               *lag < to_seconds(waited);
+    }
+
+    task<> read_everything() {
+        stage_.awaited = "the-final-reads";
+        for (const std::string& region : plan_.regions()) {
+            co_await clients_.read_everything(region);
+        }
+    }
+
+    void note_routes() {
+        const std::string from_east = plan_.copy_name("east", topic_name);
+        note_route("east", "west", from_east);
+        if (plan_.shape == topology::fan_out) {
+            note_route("east", "north", from_east);
+        } else if (plan_.shape == topology::chain) {
+            note_route("east", "north", plan_.copy_name("west", from_east));
+        } else if (plan_.shape == topology::active_active || !plan_.episodes.empty()) {
+            note_route("west", "east", plan_.copy_name("west", topic_name));
+        }
+    }
+
+    void note_route(const std::string& from, const std::string& to, const std::string& copy) {
+        for (int partition = 0; partition < plan_.partitions; ++partition) {
+            stage_.note({.kind = event_kind::route,
+                         .log = log_name(from, {topic_name, partition}),
+                         .copy = log_name(to, {copy, partition})});
+        }
+    }
+
+    stage& stage_;
+    const plan& plan_;
+    event_loop& loop_;
+    observer clients_{stage_};
+    applications workload_{stage_};
+    nemesis nemesis_{stage_, clients_};
+    on_call on_call_{stage_, clients_, workload_};
+    task_group background_{loop_};
+};
+
+}  // namespace
+
+history simulate(const plan& chosen, std::function<void(const event&)> listener) {
+    stage scene{chosen, std::move(listener)};
+    director story{scene};
+    block_on(scene.env().loop, story.run());
+    return scene.events();
+}
+
+int count_of(const history& events, event_kind kind, std::string_view what, call_outcome outcome) {
+    return static_cast<int>(std::ranges::count_if(events, [&](const event& seen) {
+        return seen.kind == kind && seen.outcome == outcome && (what.empty() || seen.what == what);
+    }));
+}
+
+}  // namespace ferry::simulation

@@ -1,0 +1,95 @@
+#include "tests/simulation/scenario/services.hpp"
+
+#include "base/async/combinators.hpp"
+#include "base/invariant.hpp"
+#include "base/log.hpp"
+#include "broker/node/node.hpp"
+#include "replicator/config/loader.hpp"
+#include "replicator/flow/flow.hpp"
+
+namespace ferry::simulation {
+namespace {
+
+result<replicator::replicator_settings> settings_of(const plan& chosen) {
+    TRY_ASSIGN(const auto file, config::document::parse("ferry.yaml", chosen.configuration(), {}));
+    return replicator::read_settings(*file);
+}
+
+}  // namespace
+
+void service::start() {
+    kill();
+    process_.emplace(world_, machine);
+    process_->life.spawn(main(process_->thread.env()));
+}
+
+void service::kill() {
+    machine.disk.die_after(0);
+    process_.reset();
+    machine.disk.revive();
+}
+
+void service::ask_to_stop() {
+    process_->should_stop = true;
+    process_->signalled.notify_all();
+}
+
+task<> service::until_asked_to_stop() {
+    while (!process_->should_stop) {
+        co_await process_->signalled.wait();
+    }
+}
+
+task<> broker_service::main(environment& env) {
+    const broker::node_settings settings{
+        .data = "/data",
+        .listen = address{machine.name, broker_port},
+        .configs = {{"auto.create.topics.enable", "false"},
+                    {"log.segment.bytes", std::to_string(plan_.segment_bytes)},
+                    {"log.sync.acks.all", plan_.flaw == weakness::no_sync ? "false" : "true"},
+                    {"offsets.topic.num.partitions", "2"},
+                    {"offsets.topic.segment.bytes", "16384"},
+                    {"transaction.state.log.num.partitions", "2"},
+                    {"transaction.state.log.segment.bytes", "16384"}}};
+    const auto node = co_await broker::node::start(env, settings);
+    if (!node) {
+        log::error("{} does not start: {}", machine.name, node.error().message);
+        co_return;
+    }
+    co_await until_asked_to_stop();
+    co_await (*node)->stop();
+}
+
+task<> ferry_service::main(environment& env) {
+    constexpr duration stop_time = 4s;
+    const auto settings = settings_of(plan_);
+    INVARIANT(settings, settings.error().message.c_str());
+    const auto running = std::make_shared<resident>(env.loop);
+    resident_ = running;
+    for (const replicator::flow_settings& flow : settings->flows) {
+        running->flows.push_back(replicator::start_flow(env, flow, machine.name));
+    }
+    co_await until_asked_to_stop();
+    std::vector<task<>> stopping;
+    for (const shared_flow& flow : running->flows) {
+        stopping.push_back(flow->stop(env.loop.now() + stop_time));
+    }
+    co_await when_all(env.loop, std::move(stopping));
+}
+
+result<ferry_service::shared_flow> ferry_service::find(const std::string& name) const {
+    const std::shared_ptr<resident> running = resident_.lock();
+    if (!running || !machine.runs()) {
+        return fail(error_kind::unreachable, "{} does not answer", machine.name);
+    }
+    for (const shared_flow& flow : running->flows) {
+        for (const shared_flow& each : {flow, flow->reverse()}) {
+            if (each && each->name() == name) {
+                return each;
+            }
+        }
+    }
+    return fail(error_kind::not_found, "{} has no flow {}", machine.name, name);
+}
+
+}  // namespace ferry::simulation

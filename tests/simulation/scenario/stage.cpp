@@ -1,0 +1,107 @@
+#include "tests/simulation/scenario/stage.hpp"
+
+#include <algorithm>
+
+namespace ferry::simulation {
+namespace {
+
+task<result<replicator::flow_status>> ask_for_status(replicator::flow_control& flow) {
+    co_return co_await flow.status();
+}
+
+std::string application_host(const std::string& region) {
+    return region + "-apps";
+}
+
+}  // namespace
+
+stage::stage(plan chosen, event_listener listener)
+    : script{std::move(chosen)}, around{~script.seed}, listener_{std::move(listener)} {
+    threads_.emplace_back(around, hosts_.emplace_back("director"));
+    for (const std::string& region : script.regions()) {
+        brokers.emplace_back(around, region, script);
+        threads_.emplace_back(around, hosts_.emplace_back(application_host(region)));
+    }
+    for (int number = 1; number <= script.instances; ++number) {
+        const std::string& name =
+            instances.emplace_back(around, fmt::format("ferry{}", number), script).machine.name;
+        around.net.between(name, "east").delay = script.wan_delay;
+        around.net.between("east", name).delay = script.wan_delay;
+    }
+}
+
+void stage::note(event seen) {
+    seen.time = now();
+    seen.began = seen.began == 0 ? seen.time : seen.began;
+    if (listener_) {
+        listener_(seen);
+    }
+    events_.push_back(std::move(seen));
+}
+
+void stage::note_once(event seen) {
+    if (noted_.insert(line_of(seen)).second) {
+        note(std::move(seen));
+    }
+}
+
+environment& stage::applications_in(const std::string& region) {
+    const auto place = std::ranges::find(hosts_, application_host(region), &host::name);
+    return std::next(threads_.begin(), std::distance(hosts_.begin(), place))->env();
+}
+
+std::vector<service*> stage::services() {
+    std::vector<service*> all;
+    for (service& each : brokers) {
+        all.push_back(&each);
+    }
+    for (service& each : instances) {
+        all.push_back(&each);
+    }
+    return all;
+}
+
+std::vector<std::string> stage::client_hosts() const {
+    std::vector<std::string> names;
+    std::ranges::transform(script.regions(), std::back_inserter(names), application_host);
+    for (const service& each : instances) {
+        // Twice, since it is the one on trial.
+        names.insert(names.end(), 2, each.machine.name);
+    }
+    return names;
+}
+
+task<> stage::keep_services_up() {
+    while (true) {
+        for (service* each : services()) {
+            if (!each->is_up() && !each->is_under_fault) {
+                each->start();
+            }
+        }
+        co_await pause(100ms, 400ms);
+    }
+}
+
+task<result<replicator::flow_status>> stage::status_of(std::string flow) {
+    return ask_ferry<replicator::flow_status>(std::move(flow), ask_for_status);
+}
+
+kafka::cluster_settings client_settings(const std::string& region) {
+    return {.alias = region,
+            .bootstrap = {{region, broker_port}},
+            .client_id = "application",
+            .connect_timeout = 1s,
+            .request_timeout = 2s};
+}
+
+std::vector<kafka::topic_partition> data_partitions(const kafka::cluster& kafka) {
+    std::vector<kafka::topic_partition> found;
+    for (const auto& [name, topic] : kafka.view().topics) {
+        for (int index = 0; name.ends_with(topic_name) && index < std::ssize(topic.partitions); ++index) {
+            found.push_back({name, index});
+        }
+    }
+    return found;
+}
+
+}  // namespace ferry::simulation

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "kafka/client/cluster.hpp"
+#include "tests/simulation/checker/history.hpp"
+#include "tests/simulation/scenario/services.hpp"
+
+namespace ferry::simulation {
+
+// All the hosts of one run, and its history.
+class stage {
+public:
+    using event_listener = std::function<void(const event&)>;
+
+    stage(plan chosen, event_listener listener);
+
+    // As events have it.
+    [[nodiscard]] std::int64_t now() const { return around.clock.elapsed() / 1us; }
+    dice& chance() { return around.clock.chance(); }
+    // Gives it the present time, and also as `began` unless that is set.
+    void note(event seen);
+    // For what ferry reports again and again.
+    void note_once(event seen);
+    [[nodiscard]] const history& events() const { return events_; }
+
+    // Of the thread that directs the run. No fault stops it.
+    environment& env() { return threads_.front().env(); }
+    environment& applications_in(const std::string& region);
+    suspension pause(duration least, duration most) {
+        return env().loop.sleep_for(chance().between(least, most));
+    }
+
+    [[nodiscard]] std::vector<service*> services();
+    // Those that reach brokers, and can be parted from them.
+    [[nodiscard]] std::vector<std::string> client_hosts() const;
+    // Starts what is down, as a service manager would. Runs for ever.
+    task<> keep_services_up();
+
+    // Of any instance, as through a load balancer.
+    template <class T>
+    task<result<T>> ask_ferry(std::string flow, ferry_service::question<T> work) {
+        return chance().one_of(instances).template ask<T>(env().loop, std::move(flow), std::move(work));
+    }
+    task<result<replicator::flow_status>> status_of(std::string flow);
+
+    const plan script;
+    world around;
+    std::list<broker_service> brokers;
+    std::list<ferry_service> instances;
+    std::string awaited;  // What the run is waiting for, in case it is stuck there.
+
+private:
+    std::list<host> hosts_;
+    std::list<simulated_thread> threads_;  // One for each of those hosts.
+    history events_;
+    std::set<std::string> noted_;
+    event_listener listener_;
+};
+
+kafka::cluster_settings client_settings(const std::string& region);
+
+inline std::string log_name(const std::string& region, const kafka::topic_partition& which) {
+    return region + '/' + which.text();
+}
+
+// Those of the applications' topic and of its copies, as of the latest refresh_all.
+std::vector<kafka::topic_partition> data_partitions(const kafka::cluster& kafka);
+
+}  // namespace ferry::simulation
