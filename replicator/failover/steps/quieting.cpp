@@ -46,6 +46,13 @@ std::int64_t position_of(const failover_context& context, const kafka::topic_par
                : -1;
 }
 
+// The end of such a topic still moves with each abort of a transactional producer that keeps trying.
+bool takes_only_markers(const failover_context& context, const std::string& topic) {
+    const checkpoint::topic_fence* fence = context.failover().fence_of(topic);
+    return fence != nullptr && fence->kind == checkpoint::fence_kind::size &&
+           fence->phase == checkpoint::fence_phase::up;
+}
+
 step_task explain_backlog(workbench& bench, kafka::by_partition<std::int64_t> ends) {
     CO_TRY_ASSIGN(const auto stable, co_await source_ends(bench, kafka::isolation::read_committed));
     std::vector<std::string> open;
@@ -176,6 +183,7 @@ step_task drain_step(workbench& bench) {
     CO_TRY(co_await context.look_at_source());
     CO_TRY(co_await bench.fences.keep(names_of(bench.request().topics)));
     CO_TRY(co_await context.look_at_target());
+    const bool has_fence_settled = bench.time_in_step() >= stillness;
     CO_TRY_ASSIGN(const auto ends, co_await source_ends(bench, kafka::isolation::read_uncommitted));
     const instant began = context.loop().now();
     const auto is_reached = [&](const auto& end) { return position_of(context, end.first) >= end.second; };
@@ -191,6 +199,9 @@ step_task drain_step(workbench& bench) {
     CO_TRY_ASSIGN(const auto later, co_await source_ends(bench, kafka::isolation::read_uncommitted));
     std::vector<std::string> moving;
     for (const auto& [which, end] : later) {
+        if (has_fence_settled && takes_only_markers(context, which.topic)) {
+            continue;
+        }
         // Where a flow writes too, only the last look at the records themselves can tell.
         if ((!ends.contains(which) || ends.at(which) != end) && context.writer_of(which.topic) == nullptr) {
             moving.push_back(which.text());

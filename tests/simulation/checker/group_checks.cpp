@@ -95,8 +95,8 @@ private:
         }
         for (const auto& [offset, held] : facts_.stored(seen.log)) {
             if (offset < seen.offset && !read_.contains(held->record) && !is_written_off(held->record)) {
-                found_.add("translation-skips", "at {}, {} had offset {} in {}, past the unread {}", seen.time,
-                           seen.group, seen.offset, seen.log, held->record);
+                found_.add("translation-skips", "at {}, {} had offset {} in {}, past the unread {}",
+                           seen.time, seen.group, seen.offset, seen.log, held->record);
                 return;
             }
         }

@@ -19,7 +19,8 @@ result<verdict> judge_file(const std::string& path) {
     text << file.rdbuf();
     TRY_ASSIGN(const history events, parse_history(text.str()));
     verdict found = judge(events);
-    fmt::print("{}: {} events, {}\n{}", path, events.size(), found.is_clean() ? "ok" : "FAILED", found.text());
+    fmt::print("{}: {} events, {}\n{}", path, events.size(), found.is_clean() ? "ok" : "FAILED",
+               found.text());
     return found;
 }
 
@@ -39,8 +40,8 @@ result<verdict> run_seed(std::string_view number, bool is_traced) {
     });
     verdict found = judge(events);
     std::string report = fmt::format(
-        "{}seed {} {}: {}; {} s, {} writes, {} faults, {} operations, digest {}\n", is_traced ? "# " : "", seed,
-        found.is_clean() ? "ok" : "FAILED", chosen.summary(), events.back().time / 1'000'000,
+        "{}seed {} {}: {}; {} s, {} writes, {} faults, {} operations, digest {}\n", is_traced ? "# " : "",
+        seed, found.is_clean() ? "ok" : "FAILED", chosen.summary(), events.back().time / 1'000'000,
         count_of(events, event_kind::send), count_of(events, event_kind::fault),
         count_of(events, event_kind::operation), digest_of(text_of(events)));
     std::istringstream anomalies{found.text()};

@@ -28,6 +28,7 @@ task<> on_call::play_episodes() {
     const std::vector<episode>& episodes = stage_.script.episodes;
     for (const episode& each : episodes) {
         co_await stage_.pause(2s, 6s);
+        co_await rescue_stranded();
         const bool is_promoted =
             co_await (each == episode::forced ? force_over() : fail_over(each == episode::cancelled));
         if (!is_promoted) {
@@ -136,7 +137,7 @@ task<> on_call::note_promotion(std::string how) {
 task<> on_call::end_promotion() {
     stage_.awaited = "the-ends-of-the-copies";
     const std::string topic = stage_.script.copy_name("east", topic_name);
-    for (int partition = 0; event& each : std::exchange(promotion_, {})) {
+    for (int partition = 0; event & each : std::exchange(promotion_, {})) {
         each.end = co_await clients_.end_of("west", {topic, partition++});
         stage_.note(std::move(each));
     }

@@ -14,9 +14,9 @@ namespace {
 // In the order of their enums.
 constexpr std::array topology_names{"standby", "active-active", "chain", "fan-out"};
 constexpr std::array episode_names{"planned", "cancelled", "forced"};
-constexpr std::array fault_names{"kill",      "restart",           "freeze",       "power-cut",  "full-disk",
-                                 "partition", "one-way-partition", "slow-link",    "reset",      "lost-reply",
-                                 "torn-request", "late-request",   "clock-jump",   "retention"};
+constexpr std::array fault_names{"kill",         "restart",           "freeze",     "power-cut", "full-disk",
+                                 "partition",    "one-way-partition", "slow-link",  "reset",     "lost-reply",
+                                 "torn-request", "late-request",      "clock-jump", "retention"};
 
 void choose_episodes(plan& chosen, dice& chance) {
     constexpr std::array kinds{episode::planned, episode::planned, episode::cancelled, episode::forced,
@@ -110,8 +110,9 @@ std::string plan::configuration() const {
         text += fmt::format(
             "- {{from: {}, to: {}, topics: ['.*{}'], naming: {}, lanes: {}, commit_interval: {}ms, "
             "fence_hold: {}ms, delivery: {}}}\n",
-            flow.from, flow.to, topic_name, keeps_names ? "same" : "prefix", lanes, to_millis(commit_interval),
-            to_millis(fence_hold), flaw == weakness::at_least_once ? "at-least-once" : "exactly-once");
+            flow.from, flow.to, topic_name, keeps_names ? "same" : "prefix", lanes,
+            to_millis(commit_interval), to_millis(fence_hold),
+            flaw == weakness::at_least_once ? "at-least-once" : "exactly-once");
     }
     return text;
 }

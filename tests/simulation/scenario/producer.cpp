@@ -82,7 +82,7 @@ task<result<>> producer::send(std::int32_t partition, std::string transaction) {
         co_await rest(10ms, 500ms);
         offset = co_await kafka::append_batch(kafka_, which, batch, session_.transactional_id());
     }
-    for (std::int64_t index = 0; event& each : sends) {
+    for (std::int64_t index = 0; event & each : sends) {
         if (offset) {
             each.offset = *offset + index++;
         } else {

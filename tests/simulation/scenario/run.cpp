@@ -25,7 +25,8 @@ public:
 
 private:
     task<> within(duration limit, task<> work) {
-        const bool has_ended = (co_await with_deadline(loop_, loop_.now() + limit, std::move(work))).has_value();
+        const bool has_ended =
+            (co_await with_deadline(loop_, loop_.now() + limit, std::move(work))).has_value();
         stage_.note({.kind = event_kind::await,
                      .outcome = has_ended ? call_outcome::ok : call_outcome::failed,
                      .what = stage_.awaited});
@@ -52,15 +53,21 @@ private:
         co_await on_call_.play_episodes();
         stage_.awaited = "the-faults-to-heal";
         co_await troubles.join();
-        for (const std::string& region : plan_.regions()) {
-            co_await workload_.stop_producers(region);
-        }
+        co_await stop_producers();
         co_await await_copies();
     }
 
-    // Flows that begin with records on both sides of one name halt, and ask whose they are.
+    task<> stop_producers() {
+        for (const std::string& region : plan_.regions()) {
+            co_await workload_.stop_producers(region);
+        }
+    }
+
+    // Flows that begin with records on both sides of one name halt, and ask whose they are. And what is
+    // deleted before a flow has journaled its start is no gap to it.
     task<> await_first_contact() {
-        if (plan_.shape == topology::active_active && plan_.keeps_names) {
+        if ((plan_.shape == topology::active_active && plan_.keeps_names) ||
+            plan_.has(fault_kind::retention)) {
             co_await await_copies();
         }
     }
@@ -86,7 +93,8 @@ private:
                 co_return status->state;
             }
             if (status) {
-                log::info("director: {} is {}: {}", flow, name_of(status->state), status->problem.value_or(""));
+                log::info("director: {} is {}: {}", flow, name_of(status->state),
+                          status->problem.value_or(""));
             }
         }
     }
@@ -105,6 +113,7 @@ private:
     }
 
     task<> read_everything() {
+        co_await stop_producers();  // They still run if the play was stuck.
         stage_.awaited = "the-final-reads";
         for (const std::string& region : plan_.regions()) {
             co_await clients_.read_everything(region);

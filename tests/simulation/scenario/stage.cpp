@@ -33,6 +33,7 @@ stage::stage(plan chosen, event_listener listener)
 void stage::note(event seen) {
     seen.time = now();
     seen.began = seen.began == 0 ? seen.time : seen.began;
+    std::ranges::replace(seen.what, ' ', '-');
     if (listener_) {
         listener_(seen);
     }

@@ -7,7 +7,6 @@
 #include "base/io/random.hpp"
 #include "base/time.hpp"
 
-
 namespace ferry::simulation {
 
 // Seeded choices. It avoids the standard distributions, whose results differ between libraries.

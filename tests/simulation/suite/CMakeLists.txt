@@ -1,0 +1,1 @@
+ferry_test(simulation_test ferry_simulation)
