@@ -74,8 +74,10 @@ private:
 
     task<> await_copies() {
         for (const flow_plan& flow : plan_.flows()) {
-            if (co_await await_caught_up(flow.name()) == replicator::flow_state::failed_over) {
-                co_await await_caught_up(flow_plan{flow.to, flow.from}.name());
+            // Until a promotion has handed its topics over, both directions are failed over.
+            flow_plan running = flow;
+            while (co_await await_caught_up(running.name()) == replicator::flow_state::failed_over) {
+                std::swap(running.from, running.to);
             }
         }
     }

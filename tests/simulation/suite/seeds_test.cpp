@@ -63,6 +63,15 @@ TEST(simulation, a_transactional_producer_that_keeps_trying_does_not_hold_up_a_f
     EXPECT_EQ(count_of(events, event_kind::operation, "failback", call_outcome::failed), 0);
 }
 
+// The flow that was waiting to get its topics back offered them for a rescue, which then passed over them.
+TEST(simulation, writes_on_the_new_primary_do_not_count_as_stranded) {
+    constexpr std::uint64_t after_a_failback = 53;
+    constexpr std::uint64_t after_a_second_forced_failover = 8;
+
+    EXPECT_EQ(judge(quietly(plan_for(after_a_failback))).text(), "");
+    EXPECT_EQ(judge(quietly(plan_for(after_a_second_forced_failover))).text(), "");
+}
+
 bool is_caught(weakness flaw, const std::string& name) {
     constexpr std::uint64_t seeds_max = 20;
     for (std::uint64_t seed = 1; seed <= seeds_max; ++seed) {
