@@ -7,6 +7,8 @@ namespace ferry::replicator {
 namespace {
 
 constexpr duration rate_window = 10s;
+// A backlog that has just been found may be of any age. Its first fetch should tell within this time.
+constexpr duration backlog_dating_time = 5s;
 // The weight of one fetch in the running average of a record's size.
 constexpr double size_smoothing = 0.1;
 
@@ -85,7 +87,7 @@ void lag_tracker::observe_next_record(std::int64_t timestamp) {
 
 std::optional<double> lag_tracker::lag_seconds(wall_time now) const {
     const std::optional<wall_time>& since = caught_up_ ? caught_up_ : first_seen_;
-    if (!since) {
+    if (!since || (!caught_up_ && now - *since < backlog_dating_time)) {
         return std::nullopt;
     }
     return std::max(to_seconds(now - *since), 0.0);

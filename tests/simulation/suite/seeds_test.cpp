@@ -72,6 +72,11 @@ TEST(simulation, writes_on_the_new_primary_do_not_count_as_stranded) {
     EXPECT_EQ(judge(quietly(plan_for(after_a_second_forced_failover))).text(), "");
 }
 
+// After a restart, a partition that had never caught up showed no lag until its first fetch.
+TEST(simulation, a_backlog_that_has_just_been_found_does_not_read_as_fresh) {
+    EXPECT_EQ(judge(quietly(plan_for(17))).text(), "");
+}
+
 bool is_caught(weakness flaw, const std::string& name) {
     constexpr std::uint64_t seeds_max = 20;
     for (std::uint64_t seed = 1; seed <= seeds_max; ++seed) {

@@ -62,6 +62,13 @@ TEST(lag_tracker, a_backlog_is_dated_by_its_records_unless_they_claim_the_future
     EXPECT_EQ(lag.lag_seconds(at_second(1000)), 900);
 }
 
+TEST(lag_tracker, a_backlog_that_is_not_dated_yet_does_not_read_as_fresh) {
+    lag_tracker lag;
+    lag.observe(ends_at(1000, 500));
+    EXPECT_EQ(lag.lag_seconds(at_second(1001)), std::nullopt);
+    EXPECT_EQ(lag.lag_seconds(at_second(1060)), 60);
+}
+
 TEST(lag_tracker, a_long_backlog_never_reads_lower_than_it_is) {
     lag_tracker lag;
     for (std::int64_t second = 1; second <= 10'000; ++second) {
