@@ -9,7 +9,7 @@
 namespace ferry::simulation {
 namespace {
 
-constexpr auto fixed_seeds = std::to_array<std::uint64_t>({1, 2, 3, 4, 5, 9, 11, 28, 32, 39});
+constexpr auto fixed_seeds = std::to_array<std::uint64_t>({1, 2, 3, 4, 5, 9, 11, 16, 28, 32, 39});
 
 history quietly(const plan& chosen) {
     log::set_level(log::level::error);
