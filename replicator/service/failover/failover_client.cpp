@@ -26,7 +26,7 @@ result<v1::Operation> failover_client::operation_from(Method method, const Reque
 }
 
 template <class Response, class Method, class Request, class Show>
-result<Response> failover_client::read_stream(Method method, const Request& request, Show show) {
+result<Response> failover_client::read_stream(Method method, const Request& request, const Show& show) {
     grpc::ClientContext context;
     connection_.prepare(context);
     failover_stub stub{connection_.channel()};

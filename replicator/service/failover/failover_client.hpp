@@ -33,7 +33,7 @@ private:
     template <class Response, class Method, class Request>
     result<v1::Operation> operation_from(Method method, const Request& request);
     template <class Response, class Method, class Request, class Show>
-    result<Response> read_stream(Method method, const Request& request, Show show);
+    result<Response> read_stream(Method method, const Request& request, const Show& show);
 
     control_client connection_;
 };
