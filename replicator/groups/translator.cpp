@@ -4,6 +4,7 @@
 
 #include "kafka/client/log_access.hpp"
 #include "replicator/config/names.hpp"
+#include "replicator/selection/topic_selector.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -83,6 +84,7 @@ task<result<>> translator::follow_lanes(duration patience) {
 task<result<>> translator::follow_opposites() {
     CO_TRY(co_await upstream_.catch_up());
     std::map<std::string, opposite_flow> present;
+    const topic_selector selector{flow_};
     for (const inbound_flow& flow : upstream_.flows()) {
         const kafka::topic_view* journal = source_.view().topic(flow.journal_topic);
         const auto is_copied_back = [&](const checkpoint::offset_map& lane) {
@@ -91,8 +93,13 @@ task<result<>> translator::follow_opposites() {
                                            return flow.control->origin_of(record.source.topic) != nullptr;
                                        });
         };
-        const bool is_concerned =
-            flow_.naming == topic_naming::prefix || std::ranges::any_of(lanes_, is_copied_back);
+        // Reading a flow's lanes takes round trips, and two clusters can have many flows between them.
+        const auto has_a_twin_here = [&](const auto& copy) {
+            return selector.select(copy.second.source_topic).selected;
+        };
+        const bool is_concerned = flow_.naming == topic_naming::prefix
+                                      ? std::ranges::any_of(flow.control->copies(), has_a_twin_here)
+                                      : std::ranges::any_of(lanes_, is_copied_back);
         if (journal == nullptr || !is_concerned ||
             flow.control->source_cluster_id() != target_.view().cluster_id) {
             continue;

@@ -15,6 +15,10 @@ using checkpoint::rescue_choice;
 // failover waits only for about one handshake across an ocean.
 constexpr duration known_source_patience = 5s;
 constexpr duration silent_source_patience = 1500ms;
+// The first look reads every journal on the source. Only a forced failover is in a hurry.
+constexpr duration slow_source_patience = 20s;
+constexpr duration look_retry_time = 3s;
+constexpr duration look_pause = 200ms;
 constexpr duration drill_time_max = 120s;
 
 std::vector<step_kind> plan_for(const checkpoint::operation_request& request, bool keeps_both_ways) {
@@ -46,11 +50,30 @@ std::vector<step_kind> plan_for(const checkpoint::operation_request& request, bo
     return plan;
 }
 
-task<result<>> reach_source(assessment& check) {
+// An election or a new topic makes a look fail for a moment, which is no reason to refuse.
+task<result<>> look_until(failover_context& context, instant last_try) {
+    while (true) {
+        const result<> look = co_await context.look_at_source();
+        if (look || look.error().kind == error_kind::denied || context.loop().now() >= last_try) {
+            co_return look;
+        }
+        co_await context.loop().sleep_for(look_pause);
+    }
+}
+
+duration patience_for_source(const assessment& check) {
     const bool is_heard = check.status.source.cluster_id && !check.status.source.problem;
-    const duration patience = is_heard || !check.is_forced() ? known_source_patience : silent_source_patience;
+    if (check.is_forced()) {
+        return is_heard ? known_source_patience : silent_source_patience;
+    }
+    return is_heard ? slow_source_patience : known_source_patience;
+}
+
+task<result<>> reach_source(assessment& check) {
     event_loop& loop = check.context.loop();
-    const auto reached = co_await with_deadline(loop, loop.now() + patience, check.context.look_at_source());
+    const instant last_try = loop.now() + (check.is_forced() ? duration{} : look_retry_time);
+    const auto reached = co_await with_deadline(loop, loop.now() + patience_for_source(check),
+                                                look_until(check.context, last_try));
     co_return reached.value_or(
         fail(error_kind::timed_out, "{} does not answer", check.context.source.alias()));
 }

@@ -112,4 +112,5 @@ def test_the_dry_run_lists_the_rights_that_applications_lack_on_the_target(
     assert f"Write for User:{user} on {mirror.topic}" in findings(draft, "warning")["application_rights"]
 
     other.allow(user, "topic", mirror.topic, "write")
-    assert operator.run("failover", "--dry-run")["state"] == "ready"
+    # Other tests' principals have rights on every topic of this cluster, so the warning itself may stay.
+    assert f"User:{user} " not in str(findings(operator.attempt("failover", "--dry-run")[1]))

@@ -224,11 +224,11 @@ def test_a_failback_restores_two_configured_flows(mirror, standby, naming):
 
     for client in source, target:
         wait_for(lambda client=client: not is_fenced(client, mirror.topic), "the fence to go")
-    wait_for(
-        lambda: held(source, *{mirror.topic, returned}) == held(target, *{mirror.topic, mirror.copy}),
-        "both directions",
-    )
-    assert len(held(source, *{mirror.topic, returned})) == 27
+    sides = (source, {mirror.topic, returned}), (target, {mirror.topic, mirror.copy})
+    wait_for(lambda: all(len(held(client, *topics)) >= 27 for client, topics in sides), "both directions")
+    in_east, in_west = (held(client, *topics) for client, topics in sides)
+    assert in_east == in_west
+    assert len(in_east) == 27
     operator.wait_for_state("running")
     operator.wait_for_state("running", f"{mirror.name}-back")
 
