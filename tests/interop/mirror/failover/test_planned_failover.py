@@ -220,6 +220,8 @@ def test_a_failback_restores_two_configured_flows(mirror, standby, naming):
 
     assert operator.run("failover", "--producers-stopped")["reverse_flow"] == f"{mirror.name}-back"
     target.produce(mirror.topic, numbered(5, label="west"))
+    wait_for(lambda: b"west4" in held(source, returned), "the other flow to copy")
+    operator.wait_for_state("running", f"{mirror.name}-back")
     operator.run("failback")
 
     for client in source, target:
@@ -231,6 +233,20 @@ def test_a_failback_restores_two_configured_flows(mirror, standby, naming):
     assert len(in_east) == 27
     operator.wait_for_state("running")
     operator.wait_for_state("running", f"{mirror.name}-back")
+
+
+def test_a_configured_flow_that_meets_the_fence_says_so_and_goes_on_when_it_is_lifted(mirror, standby):
+    back = f"{mirror.name}-back"
+    mirror.flow["naming"] = "same"
+    mirror.more_flows = [mirror.flow | {"name": back, "from": "west", "to": "east"}]
+    operator = standby(mirror)
+
+    operator.run("failover")
+    mirror.target.client.produce(mirror.topic, numbered(5, label="west"))
+    wait_for(lambda: "is fenced by a failover" in str(operator.status(back)), "the fence to be named")
+    operator.run("unfence")
+
+    wait_for(lambda: b"west4" in held(mirror.source.client, mirror.topic), "the other flow to copy")
 
 
 def test_the_applications_topic_has_their_settings_on_whichever_side_is_primary(mirror):
