@@ -11,6 +11,8 @@ namespace {
 // From the last fault's start. Longer than a transaction's time-out and a failover's together.
 constexpr duration recovery_time_max = 180s;
 constexpr duration final_read_time_max = 60s;
+// Just after a hand-over, stranded records are still being counted, and a wall clock may have jumped back.
+constexpr duration settling_time = 5s;
 
 class director {
 public:
@@ -54,6 +56,8 @@ private:
         stage_.awaited = "the-faults-to-heal";
         co_await troubles.join();
         co_await stop_producers();
+        co_await await_copies();
+        co_await loop_.sleep_for(settling_time);
         co_await await_copies();
     }
 
