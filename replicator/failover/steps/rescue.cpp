@@ -30,6 +30,13 @@ task<step_outcome> count_again_later(workbench& bench, std::string topic, std::s
 // The rows of the operation's topics, or what keeps them from being known.
 step_task count_own(workbench& bench) {
     failover_context& context = bench.context;
+    for (const scoped_topic& topic : bench.request().topics) {
+        // A failover in the other direction has given it back, and nobody counts it any more.
+        if (context.failover().standing(topic.name).promoted_by == 0) {
+            co_return refusal(fmt::format("{} is no longer failed over, so {} copies what was stranded.",
+                                          topic.name, context.flow.name));
+        }
+    }
     const auto ask = [&](checkpoint::failover_event event) { return context.record(std::move(event)); };
     CO_TRY_ASSIGN(const shared_control control, co_await fresh_count(bench, context.control(), ask));
     if (!control) {

@@ -72,6 +72,14 @@ TEST(simulation, writes_on_the_new_primary_do_not_count_as_stranded) {
     EXPECT_EQ(judge(quietly(plan_for(after_a_second_forced_failover))).text(), "");
 }
 
+// A forced failover gave the topic back just after the rescue began, which then waited for a count for ever.
+TEST(simulation, a_rescue_ends_when_its_topic_is_no_longer_failed_over) {
+    const history events = quietly(plan_for(236));
+
+    EXPECT_EQ(judge(events).text(), "");
+    EXPECT_EQ(count_of(events, event_kind::operation, "rescue", call_outcome::failed), 1);
+}
+
 // After a restart, a partition that had never caught up showed no lag until its first fetch.
 TEST(simulation, a_backlog_that_has_just_been_found_does_not_read_as_fresh) {
     EXPECT_EQ(judge(quietly(plan_for(17))).text(), "");
