@@ -25,17 +25,20 @@ public:
     handle& operator=(const handle&) = delete;
 
     ~handle() override {
+        const std::lock_guard held{owner_.mutex_};
         --owner_.open_files_;
         node_->locked = node_->locked && !holds_lock_;
     }
 
     result<std::size_t> read_at(std::uint64_t position, byte_span into) override {
+        const std::lock_guard held{owner_.mutex_};
         const std::string& contents = node_->contents;
         return contents.copy(reinterpret_cast<char*>(into.data()), into.size(),
                              std::min(position, contents.size()));
     }
 
     result<> write_at(std::uint64_t position, std::span<const byte_view> pieces) override {
+        const std::lock_guard held{owner_.mutex_};
         std::string bytes;
         for (const byte_view piece : pieces) {
             bytes += as_text(piece);
@@ -59,21 +62,27 @@ public:
     }
 
     result<> truncate(std::uint64_t size) override {
+        const std::lock_guard held{owner_.mutex_};
         TRY(owner_.change());
         node_->contents.resize(size);
         return {};
     }
 
     result<> sync() override {
+        const std::lock_guard held{owner_.mutex_};
         TRY(owner_.change());
         ++owner_.file_syncs_;
         node_->synced = node_->contents;
         return {};
     }
 
-    result<std::uint64_t> size() override { return node_->contents.size(); }
+    result<std::uint64_t> size() override {
+        const std::lock_guard held{owner_.mutex_};
+        return node_->contents.size();
+    }
 
     result<> lock() override {
+        const std::lock_guard held{owner_.mutex_};
         holds_lock_ = !std::exchange(node_->locked, true);
         return holds_lock_ ? result<>{} : fail(error_kind::in_use, "locked");
     }
@@ -87,6 +96,7 @@ private:
 memory_disk::memory_disk() : names_{{"", std::make_shared<inode>(true)}}, synced_names_{names_} {}
 
 result<std::unique_ptr<file>> memory_disk::open(const std::string& path, open_mode mode) {
+    const std::lock_guard held{mutex_};
     if (!has(path) && (mode == open_mode::existing || !has(parent_of(path)))) {
         return fail(error_kind::not_found, "there is no {}", path);
     }
@@ -98,6 +108,7 @@ result<std::unique_ptr<file>> memory_disk::open(const std::string& path, open_mo
 }
 
 result<> memory_disk::create_directories(const std::string& path) {
+    const std::lock_guard held{mutex_};
     for (std::string missing = path; !has(missing); missing = parent_of(missing)) {
         TRY(change());
         names_[missing] = std::make_shared<inode>(true);
@@ -106,6 +117,7 @@ result<> memory_disk::create_directories(const std::string& path) {
 }
 
 result<std::vector<directory_entry>> memory_disk::list(const std::string& path) {
+    const std::lock_guard held{mutex_};
     if (!has(path)) {
         return fail(error_kind::not_found, "there is no {}", path);
     }
@@ -119,6 +131,7 @@ result<std::vector<directory_entry>> memory_disk::list(const std::string& path) 
 }
 
 result<> memory_disk::rename(const std::string& from, const std::string& to) {
+    const std::lock_guard held{mutex_};
     if (!has(from)) {
         return fail(error_kind::not_found, "there is no {}", from);
     }
@@ -133,12 +146,14 @@ result<> memory_disk::rename(const std::string& from, const std::string& to) {
 }
 
 result<> memory_disk::remove(const std::string& path) {
+    const std::lock_guard held{mutex_};
     TRY(change());
     std::erase_if(names_, [&](const auto& entry) { return is_within(entry.first, path); });
     return {};
 }
 
 result<> memory_disk::sync_directory(const std::string& path) {
+    const std::lock_guard held{mutex_};
     if (path.ends_with("/..")) {
         return sync_directory(parent_of(parent_of(path)));
     }
@@ -152,6 +167,7 @@ result<> memory_disk::sync_directory(const std::string& path) {
 }
 
 result<disk_space> memory_disk::space(const std::string& /*path*/) {
+    const std::lock_guard held{mutex_};
     return disk_space{capacity_, capacity_ - std::min(capacity_, used_bytes())};
 }
 

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <map>
+#include <mutex>
 #include <optional>
 
 #include "base/io/disk.hpp"
@@ -10,6 +11,7 @@
 namespace ferry::test {
 
 // A disk that keeps only what was synced through a power cut, and that can fill up or die.
+// Like a real one it serves any thread. The members that only tests call are for when it is at rest.
 class memory_disk final : public disk {
 public:
     memory_disk();
@@ -52,6 +54,7 @@ private:
     result<> change();
     [[nodiscard]] std::uint64_t used_bytes() const;
 
+    std::recursive_mutex mutex_;
     name_map names_;
     name_map synced_names_;
     std::uint64_t capacity_ = std::numeric_limits<std::int64_t>::max();
