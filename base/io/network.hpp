@@ -19,6 +19,8 @@ public:
 
     // At least one byte. The end of the stream is an `unreachable` error.
     virtual task<result<std::size_t>> read_some(byte_span into) = 0;
+    // The same, where the peer is known to be sending enough to fill `into`. It may wait a moment for that.
+    virtual task<result<std::size_t>> read_expected(byte_span into) { return read_some(into); }
     // All of the pieces, in order.
     virtual task<result<>> write(std::span<const byte_view> pieces) = 0;
     // The pieces and then a range that was prefetched. A plain socket sends that without copying it.
@@ -27,7 +29,7 @@ public:
 
     task<result<>> read_exactly(byte_span into) {
         while (!into.empty()) {
-            CO_TRY_ASSIGN(const std::size_t count, co_await read_some(into));
+            CO_TRY_ASSIGN(const std::size_t count, co_await read_expected(into));
             into = into.subspan(count);
         }
         co_return {};

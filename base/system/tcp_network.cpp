@@ -21,6 +21,11 @@ using boost::system::error_code;
 constexpr duration connect_attempt_timeout = 3s;
 // Asio hands the kernel at most this many buffers in one call.
 constexpr std::size_t gather_pieces_max = 64;
+// A peer under TLS sends 16 KiB at a time, and waking up for each costs more than decrypting it. The time
+// limit keeps a slow link from looking silent.
+constexpr std::size_t gathered_bytes_min = 32 * kib;
+constexpr std::size_t gathered_bytes_max = 256 * kib;
+constexpr duration gathering_time_max = 20ms;
 
 // Sockets are non-blocking, and Asio is only asked to say when they are ready. It never holds a caller's
 // buffer, so a read or write can be abandoned at any moment.
@@ -73,19 +78,10 @@ public:
         peer_ = to_address(socket_.remote_endpoint(ignored));
     }
 
-    task<result<std::size_t>> read_some(byte_span into) override {
-        while (true) {
-            error_code problem;
-            const std::size_t count = socket_.read_some(asio::buffer(into.data(), into.size()), problem);
-            if (problem == asio::error::would_block) {
-                problem = co_await until_ready(loop_, socket_, tcp::socket::wait_read);
-            } else if (!problem) {
-                co_return count;
-            }
-            if (problem) {
-                co_return connection_failure(problem);
-            }
-        }
+    task<result<std::size_t>> read_some(byte_span into) override { return read(into, 1); }
+
+    task<result<std::size_t>> read_expected(byte_span into) override {
+        return read(into, into.size() < gathered_bytes_min ? 1 : std::min(into.size(), gathered_bytes_max));
     }
 
     task<result<>> write(std::span<const byte_view> pieces) override { return write_pieces(pieces, 0); }
@@ -117,6 +113,35 @@ public:
     [[nodiscard]] address peer() const override { return peer_; }
 
 private:
+    // It takes whatever has arrived. But if nothing has, it sleeps until `worth_waking` bytes have.
+    task<result<std::size_t>> read(byte_span into, std::size_t worth_waking) {
+        while (true) {
+            error_code problem;
+            const std::size_t count = socket_.read_some(asio::buffer(into.data(), into.size()), problem);
+            if (problem == asio::error::would_block) {
+                problem = co_await until_readable(std::exchange(worth_waking, 1));
+            } else if (!problem) {
+                co_return count;
+            }
+            if (problem) {
+                co_return connection_failure(problem);
+            }
+        }
+    }
+
+    task<error_code> until_readable(std::size_t bytes) {
+        if (std::exchange(low_watermark_, bytes) != bytes) {
+            error_code ignored;
+            socket_.set_option(tcp::socket::receive_low_watermark{static_cast<int>(bytes)}, ignored);
+        }
+        task<error_code> ready = until_ready(loop_, socket_, tcp::socket::wait_read);
+        if (bytes == 1) {
+            co_return co_await ready;
+        }
+        const instant deadline = loop_.now() + gathering_time_max;
+        co_return (co_await with_deadline(loop_, deadline, std::move(ready))).value_or(error_code{});
+    }
+
     task<result<>> write_pieces(std::span<const byte_view> pieces, int flags) {
         std::size_t written = 0;  // Of the first piece.
         while (!pieces.empty()) {
@@ -150,6 +175,7 @@ private:
     event_loop& loop_;
     tcp::socket socket_;
     address peer_;
+    std::size_t low_watermark_ = 1;
 };
 
 class tcp_listener final : public listener {

@@ -20,16 +20,22 @@ public:
     watched_stream(connection& owner, std::unique_ptr<stream> inner)
         : owner_{owner}, inner_{std::move(inner)} {}
 
-    task<result<std::size_t>> read_some(byte_span into) override {
-        auto count = co_await inner_->read_some(into);
-        owner_.last_heard_ = owner_.loop_.now();
-        co_return count;
+    task<result<std::size_t>> read_some(byte_span into) override { return watch(inner_->read_some(into)); }
+
+    task<result<std::size_t>> read_expected(byte_span into) override {
+        return watch(inner_->read_expected(into));
     }
 
     task<result<>> write(std::span<const byte_view> pieces) override { return inner_->write(pieces); }
     [[nodiscard]] address peer() const override { return inner_->peer(); }
 
 private:
+    task<result<std::size_t>> watch(task<result<std::size_t>> read) {
+        auto count = co_await read;
+        owner_.last_heard_ = owner_.loop_.now();
+        co_return count;
+    }
+
     connection& owner_;
     std::unique_ptr<stream> inner_;
 };

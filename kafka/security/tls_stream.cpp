@@ -42,7 +42,7 @@ task<result<>> tls_stream::shake_hands() {
     }
 }
 
-task<result<std::size_t>> tls_stream::read_some(byte_span into) {
+task<result<std::size_t>> tls_stream::read(byte_span into, std::size_t expected) {
     std::size_t filled = 0;
     ERR_clear_error();
     while (filled < into.size() && !read_failure_) {
@@ -55,7 +55,7 @@ task<result<std::size_t>> tls_stream::read_some(byte_span into) {
         } else if (filled > 0) {
             break;
         } else {
-            CO_TRY(co_await receive());
+            CO_TRY(co_await receive(std::exchange(expected, 0)));
             ERR_clear_error();
         }
     }
@@ -126,9 +126,14 @@ result<> tls_stream::encrypt(byte_view bytes) {
     return {};
 }
 
-task<result<>> tls_stream::receive() {
+task<result<>> tls_stream::receive(std::size_t expected) {
     INVARIANT(received_.empty(), "OpenSSL asks for input only when it has taken all there was");
-    CO_TRY_ASSIGN(const std::size_t count, co_await plain_->read_some(receive_buffer_.writable()));
+    const byte_span buffer = receive_buffer_.writable();
+    // OpenSSL may already hold nearly one record of what is expected.
+    const std::size_t on_the_way = std::min(expected - std::min(expected, record_bytes), buffer.size());
+    auto arrival = on_the_way > record_bytes ? plain_->read_expected(buffer.first(on_the_way))
+                                             : plain_->read_some(buffer);
+    CO_TRY_ASSIGN(const std::size_t count, co_await arrival);
     received_ = receive_buffer_.view().first(count);
     co_return {};
 }

@@ -21,7 +21,8 @@ public:
 
     task<result<>> shake_hands();
 
-    task<result<std::size_t>> read_some(byte_span into) override;
+    task<result<std::size_t>> read_some(byte_span into) override { return read(into, 0); }
+    task<result<std::size_t>> read_expected(byte_span into) override { return read(into, into.size()); }
     task<result<>> write(std::span<const byte_view> pieces) override;
     task<result<>> write_file(std::span<const byte_view> before, const file_range& range) override;
     [[nodiscard]] address peer() const override { return plain_->peer(); }
@@ -35,7 +36,8 @@ private:
     static int give_received(BIO* bio, char* into, std::size_t size, std::size_t* count);
     static int take_outgoing(BIO* bio, const char* bytes, std::size_t size, std::size_t* count);
 
-    task<result<>> receive();
+    task<result<std::size_t>> read(byte_span into, std::size_t expected);
+    task<result<>> receive(std::size_t expected = 0);
     task<result<>> encrypt_pieces(std::span<const byte_view> pieces);
     task<result<>> flush();
     result<> encrypt_some(byte_view& piece);
