@@ -69,11 +69,34 @@ task<result<>> offset_map::read_up_to(std::int64_t end) {
             newest_.emplace(link.offset, before);
         }
         newest_->add(before, link.entry);
+        note_interruptions(before, link.entry);
         return true;
     };
     CO_TRY(co_await reader_.replay(chain_, end_, end, take_runs));
     end_ = std::max(end_, end);
     co_return {};
+}
+
+void offset_map::note_interruptions(const lane_state& before, const journal_entry& entry) {
+    for (const auto& [partition, progress] : entry.progress) {
+        target_offset end = before.partitions()[partition].target_end;
+        std::int64_t markers = 1;
+        for (const copied_run& run : progress.runs) {
+            if (run.target_first - end > std::exchange(markers, 0)) {
+                std::vector<interruption>& known = interruptions_[partition];
+                if (known.size() == interruptions_max) {
+                    known.erase(known.begin());
+                }
+                known.push_back({end, run.target_first});
+            }
+            end = run.target_end();
+        }
+    }
+}
+
+std::vector<interruption> offset_map::interruptions(slot partition) const {
+    const auto found = interruptions_.find(partition);
+    return found == interruptions_.end() ? std::vector<interruption>{} : found->second;
 }
 
 void offset_map::keep(run_block block) {

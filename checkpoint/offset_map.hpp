@@ -14,6 +14,8 @@ namespace ferry::checkpoint {
 inline constexpr std::size_t cached_blocks_max = 8;
 // The index holds this many partitions' marks at most, over all its snapshots. When full, it starts over.
 inline constexpr std::size_t indexed_marks_max = 128 * kib;
+// For each partition, the latest.
+inline constexpr std::size_t interruptions_max = 16;
 
 // Where a reader that stands at some offset on one side must stand on the other.
 struct counterpart {
@@ -26,6 +28,13 @@ struct counterpart {
     kind is{};
     std::int64_t offset = 0;
     std::int64_t read_end = 0;  // After the last copied record that it has read, or 0.
+};
+
+// Offsets of a copy, between two of its runs, that the marker of the lane's commit does not explain. They
+// hold aborted records, or somebody else's.
+struct interruption {
+    target_offset first;
+    target_offset end;
 };
 
 // One lane's offset map, read from its journal. It follows the journal's end, keeps the newest runs in
@@ -45,6 +54,8 @@ public:
     task<result<counterpart>> translate(slot partition, side given, std::int64_t offset);
     // Whether that needs no search of the journal.
     [[nodiscard]] bool is_at_hand(slot partition, side given, std::int64_t offset) const;
+    // Among the entries that it has followed, oldest first.
+    [[nodiscard]] std::vector<interruption> interruptions(slot partition) const;
 
 private:
     struct sighting {
@@ -54,6 +65,7 @@ private:
 
     task<result<std::int64_t>> committed_end(duration patience);
     task<result<>> read_up_to(std::int64_t end);
+    void note_interruptions(const lane_state& before, const journal_entry& entry);
     void keep(run_block block);
     void index(std::int64_t snapshot, copy_marks marks);
 
@@ -71,6 +83,7 @@ private:
     std::int64_t end_ = 0;
     std::optional<run_block> newest_;
     std::deque<run_block> cached_;
+    std::map<slot, std::vector<interruption>> interruptions_;
     std::map<std::int64_t, copy_marks> index_;                         // By the snapshot's offset.
     std::map<std::int32_t, std::unique_ptr<offset_map>> forerunners_;  // By lane.
 };

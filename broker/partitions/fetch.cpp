@@ -1,6 +1,7 @@
 #include "broker/partitions/fetch.hpp"
 
 #include "base/log.hpp"
+#include "base/planted_bugs.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -147,7 +148,11 @@ private:
         if (position.offset > replica.high_watermark()) {
             return refuse(error_code::offset_out_of_range);
         }
-        if (const std::int64_t end = replica.readable_end(terms_.level); position.offset < end) {
+        std::int64_t end = replica.readable_end(terms_.level);
+        if (is_planted(bug::serve_past_stable_offset)) {
+            end = std::min(end + 1, replica.high_watermark());
+        }
+        if (position.offset < end) {
             reads_.push_back(
                 {place, replica.log(),
                  read_request{.offset = position.offset,
@@ -174,7 +179,9 @@ private:
         // A size limit or the end of a segment stopped the read, and waiting would not change that.
         answer_now_ = answer_now_ || (bytes_ > 0 && read.next_offset < read.request.offset_end);
         answers_[read.place].records = read.records;
-        answers_[read.place].aborted = std::move(read.aborted);
+        if (!is_planted(bug::drop_aborted_list)) {
+            answers_[read.place].aborted = std::move(read.aborted);
+        }
     }
 
     void refuse_partition(std::size_t place, error_code code) {

@@ -1,6 +1,7 @@
 #include "broker/partitions/partition.hpp"
 
 #include "base/log.hpp"
+#include "base/planted_bugs.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -86,6 +87,9 @@ outcome<> partition::check_serving(std::int32_t client_epoch) const {
 outcome<write_ticket> partition::append_from_producer(stored_batch batch, bool acks_all) {
     TRY(check_serving());
     if (const remembered_batch* original = state_.producers.find_original(batch.header)) {
+        if (is_planted(bug::forget_producers)) {
+            return enqueue(std::move(batch), acks_all);
+        }
         return write_ticket{original->first_offset, original->timestamp, group_with(original->first_offset)};
     }
     TRY(state_.producers.check_epoch(batch.header.producer));

@@ -2,6 +2,7 @@
 
 #include "base/async/backoff.hpp"
 #include "base/log.hpp"
+#include "base/planted_bugs.hpp"
 #include "broker/transactions/transaction_records.hpp"
 
 namespace ferry::broker {
@@ -74,6 +75,9 @@ task<> transaction_shard::finish(std::string id) {
         .outcome = {commit ? kafka::control_type::commit : kafka::control_type::abort, epoch_}};
     task_group deliveries{context_.loop};
     for (const topic_partition& where : ending.partitions) {
+        if (is_planted(bug::omit_marker) && where != *ending.partitions.begin()) {
+            continue;
+        }
         deliveries.spawn(deliver_marker(where, marker));
     }
     co_await deliveries.join();

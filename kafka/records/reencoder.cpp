@@ -1,6 +1,7 @@
 #include "kafka/records/reencoder.hpp"
 
 #include "base/invariant.hpp"
+#include "base/planted_bugs.hpp"
 
 namespace ferry::kafka {
 namespace {
@@ -75,7 +76,11 @@ void reencoder::add_record(const record_view& record) {
     if (open_.record_count++ == 0) {
         builder_.begin({.codec = codec_});
     }
-    builder_.append(record);
+    if (is_planted(bug::drop_headers)) {
+        builder_.append(record.timestamp, {.key = record.key, .value = record.value});
+    } else {
+        builder_.append(record);
+    }
     open_.max_timestamp = std::max(open_.max_timestamp, record.timestamp);
 
     if (!open_.runs.empty() && open_.runs.back().first + open_.runs.back().count == record.offset) {

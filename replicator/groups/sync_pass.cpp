@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "base/planted_bugs.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -32,6 +33,16 @@ std::optional<std::int64_t> distance_to(std::optional<std::int64_t> end, std::in
 
 std::optional<std::int64_t> if_known(const result<std::int64_t>& offset) {
     return offset ? std::optional{*offset} : std::nullopt;
+}
+
+std::int64_t planted_error(std::int64_t read_but_not_copied) {
+    if (is_planted(bug::publish_offsets_first)) {
+        return std::max<std::int64_t>(read_but_not_copied, 0);
+    }
+    if (is_planted(bug::translate_one_early)) {
+        return -1;
+    }
+    return is_planted(bug::translate_one_late) ? 1 : 0;
 }
 
 }  // namespace
@@ -150,7 +161,7 @@ void sync_pass::keep_translatable(const std::string& name, visit& group) {
 task<> sync_pass::translate(const std::string& name, visit& group) {
     const timed_offsets* usable = &group.on_source;
     const auto listed = round_.on_source.groups.find(name);
-    if (!round_.is_final &&
+    if (!round_.is_final && !is_planted(bug::skip_output_gate) &&
         sync_.selector.writes_output(
             name, listed == round_.on_source.groups.end() ? kafka::listed_group{} : listed->second,
             group.on_source.offsets)) {
@@ -207,7 +218,7 @@ task<result<checkpoint::synced_offset>> sync_pass::translate_one(const kafka::to
         CO_TRY_ASSIGN(const translated found, co_await sync_.offsets.to_target(which, committed.offset));
         round_.search_time_left -= searches ? sync_.env.loop.now() - began : duration{};
         wanted.source = {committed.offset};
-        wanted.target = {found.offset};
+        wanted.target = {found.offset + planted_error(committed.offset - record.position.value)};
         wanted.basis = record.present_stage();
         wanted.provisional = found.provisional;
         wanted.reread_at_most = found.reread_at_most;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/planted_bugs.hpp"
+
 namespace ferry::replicator {
 namespace {
 
@@ -56,7 +58,8 @@ bool group_selector::writes_output(const std::string& group, const kafka::listed
 }
 
 sync_step decide_sync(const sync_case& group) {
-    if (!group.overwrite && (group.journaled.moved || has_foreign_offset(group))) {
+    const bool has_moved = group.journaled.moved || has_foreign_offset(group);
+    if (has_moved && !group.overwrite && !is_planted(bug::sync_moved_group)) {
         // The mark goes only with the group's last offset on the target.
         const bool is_gone = group.wanted.empty() && group.on_target.empty();
         return {.journal = is_gone ? checkpoint::synced_group{}

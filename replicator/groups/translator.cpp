@@ -24,6 +24,10 @@ void add_lanes(std::deque<checkpoint::offset_map>& lanes, std::int32_t count, ka
     }
 }
 
+bool is_out_of_sight(const error& why) {
+    return kafka::is_withheld(why) || kafka::code_of(why) == kafka::error_code::offset_out_of_range;
+}
+
 }  // namespace
 
 translated combine_origins(const counterpart& onward, const counterpart& backward, bool onward_is_complete) {
@@ -184,8 +188,8 @@ std::optional<translator::place> translator::opposite_of(const checkpoint::parti
                 back.target_topic_id == record.source_topic_id) {
                 const checkpoint::control_state& control = *opposite.control;
                 return place{found->map, found->slot,
-                             control.flow_retired() || control.retired_topics().contains(back.source.topic) ||
-                                 control.failover().stranded_in(back.source.topic) == 0};
+                             control.flow_retired() || control.retired_topics().contains(back.source.topic),
+                             control.failover().stranded_in(back.source.topic) == 0};
             }
         }
     }
@@ -226,7 +230,11 @@ task<result<translated>> translator::to_target(kafka::topic_partition source, st
 
     translated answer{.offset = onward.offset};
     // What a closed flow has not copied will never come, and must not hold the reader back for good.
-    if (backward && !(opposite->is_closed && backward->is == counterpart::kind::end)) {
+    bool is_released = !backward;
+    if (backward && backward->is == counterpart::kind::end) {
+        CO_TRY_ASSIGN(is_released, co_await is_closed(*opposite, own, backward->offset));
+    }
+    if (!is_released) {
         // Without transactions, records reach the target before the journal knows them. So they do if
         // a lane that is not known here yet has adopted the partition.
         answer = combine_origins(onward, *backward,
@@ -257,6 +265,46 @@ task<result<translated>> translator::to_source(kafka::topic_partition source, st
     co_return answer;
 }
 
+// A producer can write again as soon as its fence is lifted, and the count of stranded records is a second
+// behind. So the copy itself is asked wherever the journal shows room for such a write.
+task<result<bool>> translator::is_closed(place opposite, place own, std::int64_t from) {
+    if (opposite.is_retired || !opposite.is_drained) {
+        co_return opposite.is_retired;
+    }
+    const checkpoint::partition_record& record = own.map->state().partitions()[own.slot];
+    std::int64_t& checked = only_copies_until_[{record.target_topic_id, record.source.partition}];
+    for (const checkpoint::interruption& each : own.map->interruptions(own.slot)) {
+        const std::int64_t first = std::max({from, checked, each.first.value});
+        CO_TRY_ASSIGN(const bool is_suspect, co_await may_hold_foreign_records(own, first, each.end.value));
+        if (is_suspect) {
+            co_return false;
+        }
+        checked = std::max(checked, each.end.value);
+    }
+    co_return true;
+}
+
+task<result<bool>> translator::may_hold_foreign_records(place own, std::int64_t from, std::int64_t end) {
+    const checkpoint::lane_state& lane = own.map->state();
+    const auto is_foreign = [&](const kafka::batch_view& batch) {
+        return batch.base_offset < end && !lane.producer_ids().contains(batch.producer.id);
+    };
+    while (from < end) {
+        const auto page = co_await kafka::read_page(target_, lane.partitions()[own.slot].target(), from,
+                                                    {.bytes = 16 * kib});
+        if (!page && is_out_of_sight(page.error())) {
+            break;
+        }
+        CO_TRY(page);
+        // A transaction that is still open may yet commit.
+        if (page->next_offset <= from || std::ranges::any_of(page->batches, is_foreign)) {
+            co_return true;
+        }
+        from = page->next_offset;
+    }
+    co_return false;
+}
+
 // The copy ends in a marker, and after a crash in aborted records too. A reader that stood before them would
 // read the same, but its lag would never be zero.
 task<result<translator::passage>> translator::pass_markers(const checkpoint::partition_record& record,
@@ -270,8 +318,7 @@ task<result<translator::passage>> translator::pass_markers(const checkpoint::par
                                    record.taken_over.value_or(checkpoint::takeover{}).target.value})};
     for (bool more = true; more;) {
         const auto page = co_await kafka::read_page(target_, copy, passed.to, {.bytes = kib});
-        if (!page && (kafka::is_withheld(page.error()) ||
-                      kafka::code_of(page.error()) == kafka::error_code::offset_out_of_range)) {
+        if (!page && is_out_of_sight(page.error())) {
             break;
         }
         CO_TRY(page);

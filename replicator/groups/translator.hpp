@@ -31,7 +31,8 @@ public:
     struct place {
         checkpoint::offset_map* map;
         checkpoint::slot slot;
-        bool is_closed = false;  // Its flow will copy nothing more that a reader must wait for.
+        bool is_retired = false;
+        bool is_drained = false;  // It is failed over, and the latest count found nothing stranded.
     };
 
     translator(kafka::cluster& source, kafka::cluster& target, const flow_settings& flow, std::int32_t lanes);
@@ -91,6 +92,9 @@ private:
     static std::optional<place> find_in(std::deque<checkpoint::offset_map>& lanes,
                                         const kafka::topic_partition& name);
     std::optional<place> opposite_of(const checkpoint::partition_record& record);
+    // Whether the opposite flow, which stands at `from`, will copy nothing more that a reader must wait for.
+    task<result<bool>> is_closed(place opposite, place own, std::int64_t from);
+    task<result<bool>> may_hold_foreign_records(place own, std::int64_t from, std::int64_t end);
     task<result<passage>> pass_markers(const checkpoint::partition_record& record, std::int64_t from);
 
     kafka::cluster& source_;
@@ -101,6 +105,7 @@ private:
     std::map<std::string, opposite_flow> opposites_;
     kafka::by_partition<returning_partition> returning_;
     kafka::by_partition<passage> passages_;  // Until the next catch_up.
+    std::map<std::pair<kafka::uuid, std::int32_t>, std::int64_t> only_copies_until_;  // By the copy.
 };
 
 }  // namespace ferry::replicator

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/planted_bugs.hpp"
+
 namespace ferry::replicator {
 
 void batch_queue::restart(source_offset position, std::int32_t epoch) {
@@ -21,9 +23,14 @@ result<> batch_queue::accept(const shared_bytes& records, kafka::committed_filte
         if (batch.next_offset() <= fetched_.value) {
             continue;
         }
-        if (role == kafka::batch_role::data && batch.record_count > 0 &&
-            (batch.base_offset < skip_from.value || !skipped.contains(batch.producer.id))) {
+        const bool is_skipped = batch.base_offset >= skip_from.value && skipped.contains(batch.producer.id) &&
+                                !is_planted(bug::ignore_origin);
+        if (role == kafka::batch_role::data && batch.record_count > 0 && !is_skipped) {
             batches_.push_back({batch, batch.shared_from(records), fetched_});
+            if (is_planted(bug::swap_batches) && batches_.size() >= next_ + 2 &&
+                batch.record_count == batches_[batches_.size() - 2].view.record_count) {
+                std::swap(batches_.back().bytes, batches_[batches_.size() - 2].bytes);
+            }
         }
         note_epoch(batch.leader_epoch);
         fetched_ = {batch.next_offset()};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/planted_bugs.hpp"
+
 namespace ferry::replicator {
 namespace {
 
@@ -90,7 +92,7 @@ std::optional<double> lag_tracker::lag_seconds(wall_time now) const {
     if (!since || (!caught_up_ && now - *since < backlog_dating_time)) {
         return std::nullopt;
     }
-    return std::max(to_seconds(now - *since), 0.0);
+    return is_planted(bug::freeze_lag) ? 0.0 : std::max(to_seconds(now - *since), 0.0);
 }
 
 std::optional<double> lag_tracker::headroom_seconds(const topic_retention& retention, wall_time now) const {

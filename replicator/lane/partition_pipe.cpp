@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/invariant.hpp"
+#include "base/planted_bugs.hpp"
 #include "kafka/wire/error_code.hpp"
 
 namespace ferry::replicator {
@@ -80,6 +81,9 @@ bool partition_pipe::can_send() const {
 result<std::optional<shared_bytes>> partition_pipe::send(kafka::reencoder& reencoder, std::size_t bytes_max,
                                                          kafka::producer_stamp producer) {
     if (in_flight_ < written_.size()) {
+        if (is_planted(bug::resend_as_new_batch)) {
+            stamp_next(written_[in_flight_].batch, producer);
+        }
         return written_[in_flight_++].batch.bytes;
     }
     while (unsent_.empty()) {
@@ -95,11 +99,15 @@ result<std::optional<shared_bytes>> partition_pipe::send(kafka::reencoder& reenc
     }
     const outgoing_batch& batch = written_.emplace_back(sent_batch{std::move(unsent_.front())}).batch;
     unsent_.pop_front();
+    stamp_next(batch, producer);
+    ++in_flight_;
+    return batch.bytes;
+}
+
+void partition_pipe::stamp_next(const outgoing_batch& batch, kafka::producer_stamp producer) {
     producer.base_sequence = next_sequence_;
     next_sequence_ = kafka::sequence_after(next_sequence_, batch.record_count);
     kafka::restamp_batch(batch.bytes.writable(), producer);
-    ++in_flight_;
-    return batch.bytes;
 }
 
 std::optional<setback> partition_pipe::acknowledge(target_offset base) {
@@ -210,7 +218,8 @@ void partition_pipe::discard() {
 }
 
 haul partition_pipe::take_haul() {
-    haul_.progress.position = queue_.position();
+    haul_.progress.position =
+        is_planted(bug::save_progress_early) ? queue_.fetch_position() : queue_.position();
     haul_.progress.source_epochs = queue_.take_passed_epochs();
     return std::exchange(haul_, {});
 }

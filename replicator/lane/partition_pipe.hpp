@@ -87,6 +87,7 @@ private:
 
     [[nodiscard]] bool isolating() const { return queue_.position() < isolate_until_; }
     [[nodiscard]] setback setback_of(setback::step next, const error& why) const;
+    void stamp_next(const outgoing_batch& batch, kafka::producer_stamp producer);
     setback conclude_failure();
     void isolate(const outgoing_batch& refused);
     void take_back();

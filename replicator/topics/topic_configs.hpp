@@ -24,6 +24,9 @@ inline constexpr auto timestamp_difference = "message.timestamp.difference.max.m
 inline constexpr auto unclean_election = "unclean.leader.election.enable";
 }  // namespace config_key
 
+// The max.message.bytes of a fence by size. A transaction's marker has that many.
+inline constexpr std::int32_t size_fence_bytes = 78;
+
 using config_values = std::map<std::string, std::string>;
 // No value: back to the cluster's default.
 using config_changes = std::map<std::string, std::optional<std::string>>;

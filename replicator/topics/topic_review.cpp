@@ -5,9 +5,6 @@
 namespace ferry::replicator {
 namespace {
 
-// Only a marker fits, which is what a fence by size leaves.
-constexpr std::int32_t fenced_message_bytes = 78;
-
 const topic_configs* known(const std::optional<topic_configs>& configs) {
     return configs ? &*configs : nullptr;
 }
@@ -198,7 +195,7 @@ void topic_review::judge(const std::string& copy, subject& topic) const {
     found.max_message_bytes = topic.copy->max_message_bytes();
     found.min_insync_replicas = topic.copy->count(config_key::min_in_sync);
     const config_values altering = record_altering(*topic.copy);
-    if (!altering.empty() && found.max_message_bytes == fenced_message_bytes) {
+    if (!altering.empty() && found.max_message_bytes == size_fence_bytes) {
         // The usual advice would have somebody take the fence down.
         found.halt_reason = fmt::format(
             "{} on {} is fenced by a failover. Copying goes on when ferry lifts the fence: see `ferry "

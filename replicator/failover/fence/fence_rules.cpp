@@ -90,10 +90,11 @@ config_values settings_to_keep(const topic_configs& configs) {
     return kept;
 }
 
-// A transaction's marker has 78 bytes, and one that is refused leaves its transaction stuck. A tiny record
-// would fit too, but not once the broker has compressed it.
+// A marker must fit, since one that is refused leaves its transaction stuck. A tiny record would fit too, but
+// not once the broker has compressed it.
 config_changes size_fence() {
-    return {{config_key::max_message_bytes, "78"}, {config_key::compression, "gzip"}};
+    return {{config_key::max_message_bytes, std::to_string(size_fence_bytes)},
+            {config_key::compression, "gzip"}};
 }
 
 bool has_size_fence(const topic_configs& configs) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/planted_bugs.hpp"
 #include "kafka/client/acl_queries.hpp"
 #include "kafka/client/leader_queries.hpp"
 #include "kafka/client/principal.hpp"
@@ -92,6 +93,9 @@ task<result<by_topic<topic_fence>>> design_fences(kafka::cluster& cluster, fence
 }
 
 task<result<>> raise_fences(kafka::cluster& cluster, fence_list fences) {
+    if (is_planted(bug::skip_fence)) {
+        co_return {};
+    }
     CO_TRY(co_await kafka::create_acls(cluster, entries_of(fences)));
     std::map<std::string, config_changes> changes;
     for (const topic_fence& fence : of_kind(cluster, std::move(fences), fence_kind::size)) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/async/combinators.hpp"
+#include "base/planted_bugs.hpp"
 #include "kafka/client/producer_session.hpp"
 #include "replicator/failover/readiness/group_census.hpp"
 #include "replicator/failover/readiness/readiness.hpp"
@@ -179,6 +180,9 @@ step_task fence_step(workbench& bench) {
 }
 
 step_task drain_step(workbench& bench) {
+    if (is_planted(bug::skip_drain)) {
+        co_return done();
+    }
     failover_context& context = bench.context;
     CO_TRY(co_await context.look_at_source());
     CO_TRY(co_await bench.fences.keep(names_of(bench.request().topics)));
@@ -262,7 +266,7 @@ step_task stop_lanes_step(workbench& bench) {
         (!bench.is_forced() || (has_leftover && bench.time_in_step() < stuck_lane_patience))) {
         co_return waiting_for("the copies of {}", a_few_of(unsettled));
     }
-    if (!bench.is_forced()) {
+    if (!bench.is_forced() && !is_planted(bug::skip_drain)) {
         co_return co_await confirm_nothing_is_left(bench, std::move(rows));
     }
     checkpoint::report_part report{.partitions = std::move(rows)};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/planted_bugs.hpp"
+
 namespace ferry::replicator {
 namespace {
 
@@ -171,6 +173,9 @@ void ruling::check_retention(const source_facts& source) {
         return;
     }
     made_.record.position = source.log_start;
+    if (is_planted(bug::reset_in_silence)) {
+        return;
+    }
     report_gap(
         {.why = cause::retention,
          .first_offset = first.value,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/planted_bugs.hpp"
 #include "kafka/client/log_access.hpp"
 
 namespace ferry::replicator {
@@ -24,6 +25,17 @@ bool answers(const fetch::response_topic& topic, const fetch::response_partition
     return reply.partition_index == partition.source.partition &&
            (topic.topic_id.known() ? topic.topic_id == partition.term.source.topic_id
                                    : topic.topic == partition.source.topic);
+}
+
+// A broker that found nothing looked again at the end of its wait. An error or a quota makes it answer at
+// once, however long the network then holds the reply.
+bool is_end_of_wait(const fetch::response& reply) {
+    const auto found_nothing = [](const fetch::response_partition& entry) {
+        return entry.records.empty() && kafka::check(entry.error_code).has_value();
+    };
+    return reply.throttle_time_ms == 0 && std::ranges::all_of(reply.responses, [&](const auto& topic) {
+               return std::ranges::all_of(topic.partitions, found_nothing);
+           });
 }
 
 // A fetch by name would read a re-created topic as if it were the old one. A metadata request behind it on
@@ -146,6 +158,9 @@ task<result<fetcher::answer>> fetcher::ask(const channel& from, const std::vecto
         .max_bytes = static_cast<std::int32_t>(from.reply_bytes),
         .isolation_level = std::to_underlying(kafka::isolation::read_committed),
     };
+    if (is_planted(bug::read_uncommitted)) {
+        request.isolation_level = std::to_underlying(kafka::isolation::read_uncommitted);
+    }
     kafka::call_options options{.broker_wait = fetch_wait};
     const auto partition_bytes =
         static_cast<std::int32_t>(std::max(from.reply_bytes / questions.size(), partition_bytes_min));
@@ -187,12 +202,8 @@ task<result<fetcher::answer>> fetcher::ask(const channel& from, const std::vecto
         }
     }
 
-    // A broker that found nothing looked again at the end of its wait.
-    const auto is_empty = [](const fetch::response_topic& topic) {
-        return std::ranges::all_of(topic.partitions, [](const auto& entry) { return entry.records.empty(); });
-    };
     const wall_time wait_end = sent_at + std::chrono::duration_cast<std::chrono::milliseconds>(fetch_wait);
-    const bool waited = lane_.loop().wall_now() >= wait_end && std::ranges::all_of(reply.responses, is_empty);
+    const bool waited = lane_.loop().wall_now() >= wait_end && is_end_of_wait(reply);
     CO_TRY(co_await lane_.origins.account_for(reply, lane_.plan->target_cluster_id));
     co_return answer{std::move(reply), waited ? wait_end : sent_at};
 }
