@@ -187,6 +187,20 @@ void memory_disk::cut_power(random_source* tearing) {
     revive();
 }
 
+void memory_disk::lose_unsynced_sectors(random_source& chance) {
+    constexpr std::size_t sector_bytes = 512;
+    for (const auto& [name, node] : names_) {
+        std::string& contents = node->contents;
+        for (std::size_t at = node->synced.size(); at < contents.size();) {
+            const std::size_t count = std::min(sector_bytes - at % sector_bytes, contents.size() - at);
+            if (chance.below(2) == 0) {
+                contents.replace(at, count, count, '\0');
+            }
+            at += count;
+        }
+    }
+}
+
 std::vector<std::string> memory_disk::paths_ending(std::string_view suffix) const {
     std::vector<std::string> paths;
     for (const auto& [name, node] : names_) {

@@ -30,6 +30,8 @@ public:
     void revive() { changes_left_.reset(); }
     // With `tearing`, a file also keeps a random part of what was appended since its last sync.
     void cut_power(random_source* tearing = nullptr);
+    // Before a power cut: zeroes some of the sectors that were appended since each file's last sync.
+    void lose_unsynced_sectors(random_source& chance);
     void leave_free(std::uint64_t bytes) { capacity_ = used_bytes() + bytes; }
     void make_room() { capacity_ = std::numeric_limits<std::int64_t>::max(); }
 

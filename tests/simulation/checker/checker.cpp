@@ -36,6 +36,7 @@ verdict judge(const history& events) {
     check_logs(facts, found);
     check_copies(facts, found);
     check_groups(facts, found);
+    check_failovers(facts, found);
     return found;
 }
 

@@ -1,13 +1,9 @@
-#include <set>
+#include <algorithm>
 
 #include "tests/simulation/checker/evidence.hpp"
 
 namespace ferry::simulation {
 namespace {
-
-bool is_reported_missing(const evidence& facts, const std::string& log, std::int64_t offset) {
-    return facts.covers(event_kind::stranded, log, offset) || facts.covers(event_kind::gap, log, offset);
-}
 
 void check_route(const evidence& facts, const event& route, verdict& found) {
     std::int64_t previous = -1;
@@ -16,7 +12,7 @@ void check_route(const evidence& facts, const event& route, verdict& found) {
             if (std::exchange(previous, *place) > *place) {
                 found.add("reordered", "{} comes too early in {}", send->record, route.copy);
             }
-        } else if (!is_reported_missing(facts, route.log, offset)) {
+        } else if (!facts.is_given_up(route.log, offset) && !facts.is_compacted_away(*send, route.copy)) {
             found.add(facts.covers(event_kind::deleted, route.log, offset) ? "silent-gap" : "lost",
                       "{}, at offset {} of {}, is not in {}", send->record, offset, route.log, route.copy);
         }
@@ -35,67 +31,52 @@ void check_belongs(const evidence& facts, const event& held, const event& send, 
     } else if (is_repeat) {
         found.add("doubled", "{} is in {} again at offset {}", held.record, held.log, held.offset);
     } else if (facts.fate_of(send) == call_outcome::unknown && !facts.place_of(held.record, send.log) &&
-               !facts.covers(event_kind::deleted, send.log, send.offset)) {
+               !facts.has_expired(send)) {
         found.add("aborted-visible", "{} is in {}, and never took effect in {}", held.record, held.log,
                   send.log);
     }
 }
 
-void check_fence(const evidence& facts, const event& fence, verdict& found) {
-    for (const event* send : facts.all(event_kind::send)) {
-        if (send->log == fence.log && send->outcome == call_outcome::ok && send->began >= fence.began &&
-            send->time <= fence.time) {
-            found.add("two-writers", "{} took {} while it was fenced", fence.log, send->record);
+// A copy that keeps what its source has lost must be told apart from a true one.
+void check_cut_is_reported(const evidence& facts, const event& route, verdict& found) {
+    if (std::ranges::count(facts.all(event_kind::gap), route.log, &event::log) > 0) {
+        return;
+    }
+    for (const auto& [offset, held] : facts.stored(route.log)) {
+        if (facts.covers(event_kind::cut, route.log, offset) && facts.place_of(held->record, route.copy)) {
+            found.add("silent-gap", "{} was cut from {}, and nothing says why {} has it", held->record,
+                      route.log, route.copy);
+            return;
         }
     }
 }
 
-void check_mirror_kept_out(const evidence& facts, const event& promotion, verdict& found) {
-    for (const auto& [offset, held] : facts.stored(promotion.copy)) {
-        const event* send = facts.send_of(held->record);
-        if (offset >= promotion.offset && offset < promotion.end && send != nullptr &&
-            send->log != promotion.copy) {
-            found.add("two-writers", "{} was copied to {} after its promotion", held->record, promotion.copy);
+// A claim is that all that was committed by `began` is copied. `end` is the copy's, read afterwards.
+void check_lag(const evidence& facts, const event& route, verdict& found) {
+    std::map<std::int64_t, const event*> by_place;
+    for (const auto& [offset, send] : facts.originals(route.log)) {
+        if (const auto place = facts.place_of(send->record, route.copy);
+            place && facts.time_committed(*send)) {
+            by_place[*place] = send;
         }
     }
-}
-
-// Only a planned failover promises this. The events of one promotion have the same `began`.
-void check_promotions_are_whole(const evidence& facts, verdict& found) {
-    std::map<std::pair<std::int64_t, std::string>, std::set<bool>> presence;
-    for (const event* promotion : facts.all(event_kind::promoted)) {
-        for (const event* send : facts.all(event_kind::send)) {
-            if (promotion->what != "planned" || send->transaction.empty() ||
-                !facts.has_route(send->log, promotion->copy)) {
-                continue;
-            }
-            const auto origin = facts.place_of(send->record, send->log);
-            if (origin && !is_reported_missing(facts, send->log, *origin)) {
-                const auto place = facts.place_of(send->record, promotion->copy);
-                presence[{promotion->began, send->transaction}].insert(place && *place < promotion->offset);
-            }
+    // Each place then has the oldest record from there on.
+    const event* oldest = nullptr;
+    for (auto each = by_place.rbegin(); each != by_place.rend(); ++each) {
+        if (oldest == nullptr || facts.time_committed(*each->second) < facts.time_committed(*oldest)) {
+            oldest = each->second;
         }
+        each->second = oldest;
     }
-    for (const auto& [which, seen] : presence) {
-        if (seen.size() > 1) {
-            found.add("torn-at-failover", "the promoted side had only a part of {}", which.second);
-        }
-    }
-}
-
-// The claim is that all that was committed by `began` is copied. `end` is the copy's, read afterwards.
-void check_lag(const evidence& facts, const event& claim, const log_contents& originals, verdict& found) {
-    for (const auto& [offset, send] : originals) {
-        const event* end = facts.end_of(*send);
-        const std::int64_t acknowledged = end != nullptr ? end->time : send->time;
-        if (facts.fate_of(*send) != call_outcome::ok || acknowledged >= claim.began) {
+    for (const event* claim : facts.all(event_kind::lag)) {
+        const auto waiting = by_place.lower_bound(claim->end);
+        if (claim->log != route.log || claim->copy != route.copy || waiting == by_place.end()) {
             continue;
         }
-        const auto place = facts.place_of(send->record, claim.copy);
-        if (place && *place >= claim.end) {
+        if (const std::int64_t committed = *facts.time_committed(*waiting->second);
+            committed < claim->began) {
             found.add("lag-that-lies", "at {}, {} was said to be copied as of {}, but {} of {} still waited",
-                      claim.time, claim.log, claim.began, send->record, acknowledged);
-            return;
+                      claim->time, claim->log, claim->began, waiting->second->record, committed);
         }
     }
 }
@@ -103,25 +84,15 @@ void check_lag(const evidence& facts, const event& claim, const log_contents& or
 }  // namespace
 
 void check_copies(const evidence& facts, verdict& found) {
-    std::map<std::string, log_contents> originals;
     for (const event* route : facts.all(event_kind::route)) {
         check_route(facts, *route, found);
-        originals[route->log] = facts.originals(route->log);
+        check_cut_is_reported(facts, *route, found);
+        check_lag(facts, *route, found);
     }
     for (const event* held : facts.all(event_kind::stored)) {
         if (const event* send = facts.send_of(held->record)) {
             check_belongs(facts, *held, *send, found);
         }
-    }
-    for (const event* fence : facts.all(event_kind::fenced)) {
-        check_fence(facts, *fence, found);
-    }
-    for (const event* promotion : facts.all(event_kind::promoted)) {
-        check_mirror_kept_out(facts, *promotion, found);
-    }
-    check_promotions_are_whole(facts, found);
-    for (const event* claim : facts.all(event_kind::lag)) {
-        check_lag(facts, *claim, originals[claim->log], found);
     }
 }
 

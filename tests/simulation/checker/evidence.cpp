@@ -25,6 +25,14 @@ evidence::evidence(const history& seen) : events_{seen} {
             stored_[each.log][each.offset] = &each;
             places_.try_emplace({each.record, each.log}, each.offset);
         }
+        if (!each.content.empty()) {
+            contents_.try_emplace(each.record, each.content);
+        }
+    }
+    for (const event* held : all(event_kind::stored)) {
+        if (const event* send = send_of(held->record); send != nullptr && !send->key.empty()) {
+            keyed_[{send->key, held->log}].push_back(send);
+        }
     }
 }
 
@@ -51,6 +59,18 @@ call_outcome evidence::fate_of(const event& send) const {
     return end->outcome == call_outcome::ok ? send.outcome : end->outcome;
 }
 
+const std::string& evidence::content_of(const std::string& record) const {
+    const event* send = send_of(record);
+    return send != nullptr && !send->content.empty() ? send->content : entry_or_empty(contents_, record);
+}
+
+std::optional<std::int64_t> evidence::time_committed(const event& send) const {
+    if (fate_of(send) != call_outcome::ok) {
+        return std::nullopt;
+    }
+    return send.transaction.empty() ? send.time : end_of(send)->time;
+}
+
 const log_contents& evidence::stored(const std::string& log) const {
     return entry_or_empty(stored_, log);
 }
@@ -73,6 +93,24 @@ log_contents evidence::originals(const std::string& log) const {
         }
     }
     return committed;
+}
+
+bool evidence::is_compacted_away(const event& send, const std::string& log) const {
+    const auto may_be_later = [&](const event* other) {
+        return other->log != send.log || other->offset < 0 || other->offset > send.offset;
+    };
+    return !place_of(send.record, log) &&
+           std::ranges::any_of(entry_or_empty(keyed_, {send.key, log}), may_be_later);
+}
+
+bool evidence::has_expired(const event& send) const {
+    return covers(event_kind::deleted, send.log, place_of(send.record, send.log).value_or(send.offset)) ||
+           is_compacted_away(send, send.log);
+}
+
+bool evidence::is_given_up(const std::string& log, std::int64_t offset) const {
+    return covers(event_kind::stranded, log, offset) || covers(event_kind::gap, log, offset) ||
+           covers(event_kind::cut, log, offset);
 }
 
 bool evidence::covers(event_kind range, const std::string& log, std::int64_t offset) const {

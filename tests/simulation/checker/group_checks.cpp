@@ -93,8 +93,13 @@ private:
                        "{} had committed {} in {}, and found {} at {}", seen.group, least, seen.log,
                        seen.offset, seen.time);
         }
-        for (const auto& [offset, held] : facts_.stored(seen.log)) {
-            if (offset < seen.offset && !read_.contains(held->record) && !is_written_off(held->record)) {
+        const log_contents& stored = facts_.stored(seen.log);
+        std::int64_t& passed = read_until_[seen.log];
+        for (auto each = stored.lower_bound(passed); each != stored.end() && each->first < seen.offset;
+             ++each) {
+            const event* held = each->second;
+            passed = held->offset;
+            if (!read_.contains(held->record) && !is_written_off(held->record)) {
                 found_.add("translation-skips", "at {}, {} had offset {} in {}, past the unread {}",
                            seen.time, seen.group, seen.offset, seen.log, held->record);
                 return;
@@ -115,15 +120,20 @@ private:
         }
     }
 
-    // The group can no longer read it where it was written, or an operator has chosen to leave it there.
+    // Some side has dropped it, or an operator has chosen to leave it where it was written.
     [[nodiscard]] bool is_written_off(const std::string& record) const {
         const event* send = facts_.send_of(record);
         if (send == nullptr) {
             return false;
         }
         const std::int64_t origin = facts_.place_of(record, send->log).value_or(send->offset);
-        return facts_.covers(event_kind::stranded, send->log, origin) ||
-               facts_.covers(event_kind::deleted, send->log, origin);
+        const auto has_left_the_copy = [&](const event* route) {
+            const auto place = facts_.place_of(record, route->copy);
+            return route->log == send->log && (place ? facts_.covers(event_kind::deleted, route->copy, *place)
+                                                     : facts_.is_compacted_away(*send, route->copy));
+        };
+        return facts_.is_given_up(send->log, origin) || facts_.has_expired(*send) ||
+               std::ranges::any_of(facts_.all(event_kind::route), has_left_the_copy);
     }
 
     const evidence& facts_;
@@ -131,6 +141,7 @@ private:
     std::string home_;
     bool has_moved_ = false;
     std::set<std::string> read_;
+    std::map<std::string, std::int64_t> read_until_;  // By log: all before it is read or written off.
     std::set<std::string> committed_before_move_;
     std::map<std::string, possible_offsets> commits_;  // By log, since it came to its home.
 };

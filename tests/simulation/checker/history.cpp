@@ -25,6 +25,8 @@ constexpr auto kind_formats = std::to_array<kind_format>({
     {"replica", "client log record offset"},
     {"route", "log copy"},
     {"deleted", "log end"},
+    {"cut", "log offset end"},
+    {"gated", "group"},
     {"fault", "what"},
     {"calm", ""},
     {"operation", "what"},
@@ -50,6 +52,7 @@ constexpr auto word_fields = std::to_array<event_field<std::string>>({
     {"copy", &event::copy},
     {"record", &event::record},
     {"content", &event::content},
+    {"key", &event::key},
     {"transaction", &event::transaction},
     {"what", &event::what},
 });

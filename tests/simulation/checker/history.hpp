@@ -24,6 +24,8 @@ enum class event_kind : std::uint8_t {
     // What the run has set up or done.
     route,
     deleted,
+    cut,
+    gated,
     fault,
     calm,
     // What ferry has told an operator.
@@ -50,6 +52,7 @@ struct event {
     std::string copy;
     std::string record;   // Unique in the run.
     std::string content;  // A digest of the key, value, headers and timestamp.
+    std::string key;      // Only if other records share it, and the topic is compacted.
     std::string transaction;
     std::int64_t offset = -1;
     std::int64_t end = -1;

@@ -19,7 +19,7 @@ void check_acknowledged_writes(const evidence& facts, verdict& found) {
                       send->offset, send->log, send->client);
         }
         if (facts.fate_of(*send) != call_outcome::ok || facts.place_of(send->record, send->log) ||
-            facts.covers(event_kind::deleted, send->log, send->offset)) {
+            facts.has_expired(*send)) {
             continue;
         }
         const log_contents& stored = facts.stored(send->log);
@@ -71,7 +71,7 @@ void check_read(const evidence& facts, const event& read, verdict& found) {
         found.add("altered", "nobody sent {}, which is in {}", read.record, read.log);
         return;
     }
-    if (send->content != read.content) {
+    if (facts.content_of(read.record) != read.content) {
         found.add("altered", "{} in {} is not what was sent", read.record, read.log);
     }
     const bool is_copy = send->log != read.log;
@@ -93,8 +93,7 @@ void check_read(const evidence& facts, const event& read, verdict& found) {
 void check_transactions_are_whole(const evidence& facts, verdict& found) {
     std::map<std::string, std::set<bool>> presence;
     for (const event* send : facts.all(event_kind::send)) {
-        if (!send->transaction.empty() && send->outcome == call_outcome::ok &&
-            !facts.covers(event_kind::deleted, send->log, send->offset)) {
+        if (!send->transaction.empty() && send->outcome == call_outcome::ok && !facts.has_expired(*send)) {
             presence[send->transaction].insert(facts.place_of(send->record, send->log).has_value());
         }
     }

@@ -1,5 +1,6 @@
 #include "tests/simulation/scenario/on_call.hpp"
 
+#include "base/async/combinators.hpp"
 #include "base/log.hpp"
 
 namespace ferry::simulation {
@@ -29,8 +30,7 @@ task<> on_call::play_episodes() {
     for (const episode& each : episodes) {
         co_await stage_.pause(2s, 6s);
         co_await rescue_stranded();
-        const bool is_promoted =
-            co_await (each == episode::forced ? force_over() : fail_over(each == episode::cancelled));
+        const bool is_promoted = co_await (each == episode::forced ? force_over() : fail_over(each));
         if (!is_promoted) {
             continue;
         }
@@ -42,17 +42,33 @@ task<> on_call::play_episodes() {
     }
 }
 
-task<bool> on_call::fail_over(bool is_cancelled) {
+task<> on_call::move_group() {
+    const plan& script = stage_.script;
+    co_await workload_.stop_consumer();
+    stage_.awaited = "the-move-of-the-group";
+    const auto move = [this](flow_control& flow) {
+        return flow.move_group(group_name, stage_.env().loop.now() + 10s);
+    };
+    // A group with members is also safe if it just starts over there, though it may read some records again.
+    const bool is_unannounced = script.has(trait::membership) && stage_.chance().one_in(2);
+    while (!is_unannounced) {
+        const auto moved = co_await stage_.ask_ferry<replicator::group_status>(away().name(), move);
+        if (moved) {
+            break;
+        }
+        log::info("on-call: no move: {}", moved.error().message);
+        co_await stage_.pause(300ms, 1s);
+    }
+    // In a mesh no flow relates two copies of a third region's topic.
+    const bool has_exact_offsets =
+        script.shape != topology::mesh && (script.is_one_way() || !script.keeps_names);
+    workload_.start_consumer("west", has_exact_offsets && !is_unannounced);
+}
+
+task<bool> on_call::fail_over(episode how) {
     co_await workload_.stop_consumer();
     const std::int64_t asked = stage_.now();
-    const std::int32_t number = co_await begin(away().name(), new_order(operation_kind::planned));
-    if (is_cancelled) {
-        co_await stage_.pause(0ms, 1500ms);
-        std::ignore = co_await stage_.ask_ferry<operation_view>(away().name(), [number](flow_control& flow) {
-            return flow.failovers()->cancel(number, "on-call");
-        });
-    }
-    if (!(co_await await_end(away().name(), number))->is_irrevocable()) {
+    if (!co_await (how == episode::contested ? race_a_colleague() : begin_and_await(how))) {
         workload_.start_consumer("east", false);
         co_return false;
     }
@@ -61,9 +77,46 @@ task<bool> on_call::fail_over(bool is_cancelled) {
     co_return true;
 }
 
+task<bool> on_call::begin_and_await(episode how) {
+    const std::int32_t number = co_await begin(away().name(), new_order(operation_kind::planned));
+    if (how == episode::cancelled) {
+        co_await stage_.pause(0ms, 1500ms);
+        std::ignore = co_await stage_.ask_ferry<operation_view>(away().name(), [number](flow_control& flow) {
+            return flow.failovers()->cancel(number, "on-call");
+        });
+    }
+    co_return (co_await await_end(away().name(), number))->is_irrevocable();
+}
+
+// Both ask at once, and go on asking until west is promoted or each has had a turn.
+task<bool> on_call::race_a_colleague() {
+    std::vector orders{new_order(operation_kind::planned), new_order(operation_kind::planned)};
+    int promotions = 0;
+    for (; !orders.empty() && promotions == 0; co_await stage_.pause(100ms, 500ms)) {
+        stage_.awaited = "the-start-of-a-contested-failover";
+        co_await rescue_stranded();
+        std::vector<task<result<operation_view>>> attempts;
+        for (const order& each : orders) {
+            attempts.push_back(try_to_begin(away().name(), each));
+        }
+        for (const auto& begun : co_await when_all(stage_.env().loop, std::move(attempts))) {
+            if (begun) {
+                const outcome ended = co_await await_end(away().name(), begun->operation->number);
+                promotions += ended->is_irrevocable() ? 1 : 0;
+                std::erase_if(
+                    orders, [&](const order& each) { return each.request_id == ended->request.request_id; });
+            }
+        }
+    }
+    stage_.note({.kind = event_kind::await,
+                 .outcome = promotions <= 1 ? call_outcome::ok : call_outcome::failed,
+                 .what = "one-of-two-callers-to-be-refused"});
+    co_return promotions > 0;
+}
+
 task<bool> on_call::force_over() {
-    was_forced_ = true;
-    set_east_cut_off(true);
+    is_exact_ = false;
+    stage_.set_east_cut_off(true);
     co_await stage_.pause(0s, 2s);
     workload_.crash_consumer();
     order wanted = new_order(operation_kind::forced);
@@ -78,7 +131,7 @@ task<bool> on_call::force_over() {
     } else {
         workload_.start_consumer("east", false);
     }
-    set_east_cut_off(false);
+    stage_.set_east_cut_off(false);
     co_return ended->is_irrevocable();
 }
 
@@ -101,22 +154,32 @@ task<> on_call::fail_back() {
 task<> on_call::move_applications(flow_plan along, std::int64_t fence_asked) {
     const std::int64_t fenced_since = stage_.now();
     workload_.start_producers(along.to);
-    workload_.start_consumer(along.to, !was_forced_);
+    workload_.start_consumer(along.to, is_exact_);
     // The old producers run into the fence for a while.
     co_await stage_.pause(500ms, 1s);
-    const bool must_stand = !stage_.script.keeps_names || stage_.now() < fence_asked + fence_hold / 1us;
-    if (must_stand && !stage_.script.has(fault_kind::clock_jump)) {
+    const plan& script = stage_.script;
+    const bool must_stand =
+        !script.keeps_names || script.has(trait::acls) || stage_.now() < fence_asked + fence_hold / 1us;
+    if (must_stand && !script.has(fault_kind::clock_jump) && !script.has(fault_kind::reverted_fence)) {
         for (int partition = 0; partition < stage_.script.partitions; ++partition) {
             stage_.note({.kind = event_kind::fenced,
                          .began = fenced_since,
-                         .log = log_name(along.from, {topic_name, partition})});
+                         .log = stage_.log_name(along.from, {topic_name, partition})});
         }
     }
-    co_await workload_.stop_producers(along.from);
-    if (stage_.script.keeps_names && stage_.chance().one_in(2)) {
-        std::ignore = co_await stage_.ask_ferry<std::vector<std::string>>(
-            along.name(), [](flow_control& flow) { return flow.failovers()->unfence({}); });
+    if (script.has(trait::stragglers)) {
+        co_await unfence(along);
+        co_await stage_.pause(0s, 2s);
     }
+    co_await workload_.stop_producers(along.from);
+    if (script.keeps_names && stage_.chance().one_in(2)) {
+        co_await unfence(along);
+    }
+}
+
+task<> on_call::unfence(flow_plan along) {
+    std::ignore = co_await stage_.ask_ferry<std::vector<std::string>>(
+        along.name(), [](flow_control& flow) { return flow.failovers()->unfence({}); });
 }
 
 task<> on_call::note_promotion(std::string how) {
@@ -127,7 +190,7 @@ task<> on_call::note_promotion(std::string how) {
         const std::int64_t end = co_await clients_.end_of("west", {topic, partition});
         promotion_.push_back({.kind = event_kind::promoted,
                               .began = began,
-                              .copy = log_name("west", {topic, partition}),
+                              .copy = stage_.log_name("west", {topic, partition}),
                               .offset = end,
                               .what = how});
     }
@@ -143,17 +206,14 @@ task<> on_call::end_promotion() {
     }
 }
 
-void on_call::set_east_cut_off(bool is_cut_off) {
-    const auto change = is_cut_off ? &fabric::block : &fabric::unblock;
-    for (const service& instance : stage_.instances) {
-        (stage_.around.net.*change)(instance.machine.name, "east");
-        (stage_.around.net.*change)("east", instance.machine.name);
-    }
-}
-
 on_call::order on_call::new_order(operation_kind kind) {
-    return {
+    order made{
         .kind = kind, .request_id = fmt::format("order-{}", ++orders_), .caller = "on-call", .timeout = 30s};
+    if (stage_.script.has(trait::one_topic_scope) &&
+        (kind == operation_kind::planned || kind == operation_kind::forced)) {
+        made.topics = {topic_name};
+    }
+    return made;
 }
 
 task<result<operation_view>> on_call::try_to_begin(std::string flow, order wanted) {
@@ -205,6 +265,7 @@ task<result<>> on_call::rescue(flow_plan flow) {
     CO_TRY_ASSIGN(const replicator::flow_status status, co_await stage_.status_of(flow.name()));
     const auto has_stranded = [](const auto& topic) { return topic.stranded_records > 0; };
     if (std::ranges::any_of(status.failover.topics, has_stranded)) {
+        is_exact_ = false;
         order wanted = new_order(operation_kind::rescue);
         wanted.choice = stage_.chance().one_of(choices);
         CO_TRY_ASSIGN(const operation_view begun, co_await try_to_begin(flow.name(), wanted));
@@ -225,7 +286,7 @@ task<result<>> on_call::note_rescues(flow_plan flow) {
         for (const auto& [which, row] : each.partitions) {
             if (row.stranded > 0) {
                 stage_.note_once({.kind = event_kind::stranded,
-                                  .log = log_name(flow.from, which),
+                                  .log = stage_.log_name(flow.from, which),
                                   .offset = row.stranded_from,
                                   .end = row.source_end});
             }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tests/simulation/scenario/applications.hpp"
-#include "tests/simulation/scenario/observer.hpp"
+#include "tests/simulation/scenario/clients/applications.hpp"
+#include "tests/simulation/scenario/clients/observer.hpp"
 
 namespace ferry::simulation {
 
@@ -12,6 +12,8 @@ public:
         : stage_{scene}, clients_{clients}, workload_{workload} {}
 
     task<> play_episodes();
+    // From east to west, while the producers stay.
+    task<> move_group();
     // One attempt at a rescue wherever status counts stranded records.
     task<> rescue_stranded();
 
@@ -20,15 +22,17 @@ private:
     using outcome = checkpoint::shared_operation;
 
     // Both say whether west was promoted.
-    task<bool> fail_over(bool is_cancelled);
+    task<bool> fail_over(episode how);
     task<bool> force_over();
     task<> fail_back();
+    task<bool> begin_and_await(episode how);
+    task<bool> race_a_colleague();
 
     // From a promotion until the former primary's producers have stopped.
     task<> move_applications(flow_plan along, std::int64_t fence_asked);
     task<> note_promotion(std::string how);
     task<> end_promotion();
-    void set_east_cut_off(bool is_cut_off);
+    task<> unfence(flow_plan along);
 
     order new_order(checkpoint::operation_kind kind);
     task<result<replicator::operation_view>> try_to_begin(std::string flow, order wanted);
@@ -40,8 +44,8 @@ private:
     stage& stage_;
     observer& clients_;
     applications& workload_;
-    history promotion_;  // Noted when it is over.
-    bool was_forced_ = false;
+    history promotion_;     // Noted when it is over.
+    bool is_exact_ = true;  // Until a forced failover or a rescue.
     int orders_ = 0;
 };
 

@@ -12,29 +12,76 @@ namespace ferry::simulation {
 namespace {
 
 // In the order of their enums.
-constexpr std::array topology_names{"standby", "active-active", "chain", "fan-out"};
-constexpr std::array episode_names{"planned", "cancelled", "forced"};
-constexpr std::array fault_names{"kill",         "restart",           "freeze",     "power-cut", "full-disk",
-                                 "partition",    "one-way-partition", "slow-link",  "reset",     "lost-reply",
-                                 "torn-request", "late-request",      "clock-jump", "retention"};
+constexpr std::array topology_names{"standby", "active-active", "chain", "fan-out", "mesh"};
+constexpr std::array episode_names{"planned", "cancelled", "contested", "forced"};
+constexpr std::array trait_names{"compacted", "append-time",   "odd-timestamps",  "acls",      "membership",
+                                 "rewinds",   "writing-group", "one-topic-scope", "stragglers"};
+constexpr std::array upheaval_names{"none",           "source-recreated", "source-truncated",
+                                    "source-rebuilt", "target-recreated", "target-truncated",
+                                    "target-rebuilt"};
+constexpr std::array fault_names{
+    "kill",       "restart",        "freeze",       "power-cut",         "lost-pages", "full-disk",
+    "damage",     "lost-marker",    "partition",    "one-way-partition", "slow-link",  "reset",
+    "lost-reply", "torn-request",   "late-request", "clock-jump",        "retention",  "copy-retention",
+    "refusal",    "reverted-fence", "more-lanes"};
 
-void choose_episodes(plan& chosen, dice& chance) {
-    constexpr std::array kinds{episode::planned, episode::planned, episode::cancelled, episode::forced,
+void choose_story(plan& chosen, dice& chance) {
+    constexpr std::array kinds{episode::planned, episode::cancelled, episode::contested, episode::forced,
                                episode::forced};
+    if (chance.one_in(8)) {
+        return;
+    }
+    if (chance.one_in(4)) {
+        chosen.change = static_cast<upheaval>(chance.between(1, upheaval_names.size() - 1));
+        return;
+    }
     for (int left = chance.between(1, 2); left > 0; --left) {
         chosen.episodes.push_back(chance.one_of(kinds));
     }
     chosen.ends_at_home = !chance.one_in(4);
 }
 
+bool allows(const plan& chosen, trait wanted) {
+    switch (wanted) {
+        case trait::compacted: return chosen.change == upheaval::none;
+        // Each side would stamp the other's records anew, so ferry halts.
+        case trait::append_time: return chosen.shape != topology::active_active || !chosen.keeps_names;
+        case trait::writing_group:
+        case trait::one_topic_scope: return !chosen.episodes.empty();
+        case trait::stragglers: return !chosen.episodes.empty() && chosen.keeps_names;
+        default: return true;
+    }
+}
+
+bool allows(const plan& chosen, fault_kind wanted) {
+    const bool keeps_its_files = chosen.change == upheaval::none && !chosen.has(trait::compacted);
+    switch (wanted) {
+        case fault_kind::damage: return !chosen.has(trait::compacted);
+        case fault_kind::lost_marker:
+        case fault_kind::refusal: return chosen.is_one_way();
+        case fault_kind::retention: return chosen.is_one_way() && keeps_its_files;
+        case fault_kind::copy_retention:
+            return chosen.is_one_way() && keeps_its_files && chosen.shape != topology::chain;
+        case fault_kind::reverted_fence: return !chosen.episodes.empty();
+        default: return true;
+    }
+}
+
+void choose_traits(plan& chosen, dice& chance) {
+    for (std::size_t number = 0; number < trait_names.size(); ++number) {
+        if (const auto each = static_cast<trait>(number); chance.one_in(4) && allows(chosen, each)) {
+            chosen.traits.push_back(each);
+        }
+    }
+}
+
 // A few kinds in each run dig deeper than all kinds in every run.
 void choose_faults(plan& chosen, dice& chance) {
-    const bool may_delete = chosen.shape == topology::chain || chosen.shape == topology::fan_out;
     for (std::size_t number = 0; number < fault_names.size(); ++number) {
         const auto kind = static_cast<fault_kind>(number);
-        // Lag and fences are judged by the clock, so most runs keep it true.
-        const int rarity = kind == fault_kind::clock_jump ? 6 : 2;
-        if (chance.one_in(rarity) && (kind != fault_kind::retention || may_delete)) {
+        // With these a run cannot judge lag or fences, so most do without.
+        const bool blinds = kind == fault_kind::clock_jump || kind == fault_kind::reverted_fence;
+        if (chance.one_in(blinds ? 6 : 3) && allows(chosen, kind)) {
             chosen.faults.push_back(kind);
         }
     }
@@ -44,18 +91,23 @@ void choose_faults(plan& chosen, dice& chance) {
     chosen.fault_time = 15s + 10s * std::ssize(chosen.episodes);
 }
 
+topology choose_shape(dice& chance) {
+    constexpr std::array others{topology::active_active, topology::active_active, topology::active_active,
+                                topology::chain,         topology::chain,         topology::fan_out,
+                                topology::mesh};
+    return chance.one_in(3) ? chance.one_of(others) : topology::standby;
+}
+
 }  // namespace
 
 plan plan_for(std::uint64_t seed, weakness flaw) {
-    constexpr std::array shapes{topology::standby,       topology::standby, topology::standby,
-                                topology::active_active, topology::chain,   topology::fan_out};
     constexpr std::array<duration, 3> commit_intervals{20ms, 100ms, 500ms};
     constexpr std::array<duration, 3> request_timeouts{2s, 5s, 30s};
     constexpr std::array segment_sizes{4096, 65536};
 
     dice chance{seed};
     plan chosen{.seed = seed,
-                .shape = chance.one_of(shapes),
+                .shape = choose_shape(chance),
                 .keeps_names = chance.one_in(2),
                 .partitions = chance.between(1, 3),
                 .lanes = chance.between(1, 2),
@@ -68,8 +120,11 @@ plan plan_for(std::uint64_t seed, weakness flaw) {
     if (flaw != weakness::none) {
         chosen.shape = topology::standby;
     } else if (chosen.shape == topology::standby) {
-        choose_episodes(chosen, chance);
+        choose_story(chosen, chance);
+    } else if (chosen.shape == topology::mesh) {
+        chosen.keeps_names = false;
     }
+    choose_traits(chosen, chance);
     choose_faults(chosen, chance);
     return chosen;
 }
@@ -78,11 +133,30 @@ bool plan::has(fault_kind fault) const {
     return std::ranges::count(faults, fault) > 0;
 }
 
-std::vector<std::string> plan::regions() const {
-    if (shape == topology::chain || shape == topology::fan_out) {
-        return {"east", "west", "north"};
+bool plan::has(trait wanted) const {
+    return std::ranges::count(traits, wanted) > 0;
+}
+
+bool plan::has(episode wanted) const {
+    return std::ranges::count(episodes, wanted) > 0;
+}
+
+bool plan::is_one_way() const {
+    return episodes.empty() && writing_regions().size() == 1;
+}
+
+std::vector<std::string> plan::writing_regions() const {
+    if (shape == topology::active_active || shape == topology::mesh) {
+        return regions();
     }
-    return {"east", "west"};
+    return {"east"};
+}
+
+std::vector<std::string> plan::regions() const {
+    if (shape == topology::standby || shape == topology::active_active) {
+        return {"east", "west"};
+    }
+    return {"east", "west", "north"};
 }
 
 std::vector<flow_plan> plan::flows() const {
@@ -91,6 +165,9 @@ std::vector<flow_plan> plan::flows() const {
         case topology::active_active: return {{"east", "west"}, {"west", "east"}};
         case topology::chain: return {{"east", "west"}, {"west", "north"}};
         case topology::fan_out: return {{"east", "west"}, {"east", "north"}};
+        case topology::mesh:
+            return {{"east", "west"},  {"east", "north"}, {"west", "east"},
+                    {"west", "north"}, {"north", "east"}, {"north", "west"}};
     }
     std::unreachable();
 }
@@ -99,20 +176,24 @@ std::string plan::copy_name(const std::string& from, const std::string& topic) c
     return keeps_names ? topic : from + '.' + topic;
 }
 
-std::string plan::configuration() const {
+std::string plan::configuration(int more_lanes) const {
+    const char* login =
+        has(trait::acls) ? ", sasl: {mechanism: plain, username: ferry, password: ferry}" : "";
     std::string text = "clusters:\n";
     for (const std::string& region : regions()) {
-        text += fmt::format("  {0}: {{bootstrap: '{0}:{1}', connect_timeout: 2s, request_timeout: {2}ms}}\n",
-                            region, broker_port, to_millis(request_timeout));
+        text +=
+            fmt::format("  {0}: {{bootstrap: '{0}:{1}', connect_timeout: 2s, request_timeout: {2}ms{3}}}\n",
+                        region, broker_port, to_millis(request_timeout), login);
     }
     text += "flows:\n";
     for (const flow_plan& flow : flows()) {
         text += fmt::format(
             "- {{from: {}, to: {}, topics: ['.*{}'], naming: {}, lanes: {}, commit_interval: {}ms, "
-            "fence_hold: {}ms, delivery: {}}}\n",
-            flow.from, flow.to, topic_name, keeps_names ? "same" : "prefix", lanes,
+            "fence_hold: {}ms, delivery: {}, writing_groups: [{}]}}\n",
+            flow.from, flow.to, topic_name, keeps_names ? "same" : "prefix", lanes + more_lanes,
             to_millis(commit_interval), to_millis(fence_hold),
-            flaw == weakness::at_least_once ? "at-least-once" : "exactly-once");
+            flaw == weakness::at_least_once ? "at-least-once" : "exactly-once",
+            has(trait::writing_group) ? group_name : "");
     }
     return text;
 }
@@ -121,10 +202,17 @@ std::string plan::summary() const {
     std::string text = fmt::format("{}, naming {}, partitions {}, lanes {}, instances {}",
                                    topology_names.at(std::to_underlying(shape)),
                                    keeps_names ? "same" : "prefix", partitions, lanes, instances);
+    for (const trait each : traits) {
+        text += fmt::format(", {}", trait_names.at(std::to_underlying(each)));
+    }
     for (const episode each : episodes) {
         text += fmt::format(", {}", episode_names.at(std::to_underlying(each)));
     }
-    return text;
+    return change == upheaval::none ? text : fmt::format("{}, {}", text, name_of(change));
+}
+
+std::string_view name_of(upheaval change) {
+    return upheaval_names.at(std::to_underlying(change));
 }
 
 std::string_view name_of(fault_kind fault) {

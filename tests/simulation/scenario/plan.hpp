@@ -12,15 +12,42 @@ inline constexpr const char* group_name = "billing";
 inline constexpr std::uint16_t broker_port = 9092;
 inline constexpr duration fence_hold = 8s;
 
-enum class topology : std::uint8_t { standby, active_active, chain, fan_out };
-enum class episode : std::uint8_t { planned, cancelled, forced };
+enum class topology : std::uint8_t { standby, active_active, chain, fan_out, mesh };
+enum class episode : std::uint8_t { planned, cancelled, contested, forced };
+
+// How the topic, the clusters and the applications differ from the plainest.
+enum class trait : std::uint8_t {
+    compacted,
+    append_time,
+    odd_timestamps,
+    acls,
+    membership,
+    rewinds,
+    writing_group,
+    one_topic_scope,
+    stragglers,
+};
+
+// A change to a log's history. A run has at most one.
+enum class upheaval : std::uint8_t {
+    none,
+    source_recreated,
+    source_truncated,
+    source_rebuilt,
+    target_recreated,
+    target_truncated,
+    target_rebuilt,
+};
 
 enum class fault_kind : std::uint8_t {
     kill,
     restart,
     freeze,
     power_cut,
+    lost_pages,
     full_disk,
+    damage,
+    lost_marker,
     partition,
     one_way_partition,
     slow_link,
@@ -30,6 +57,10 @@ enum class fault_kind : std::uint8_t {
     late_request,
     clock_jump,
     retention,
+    copy_retention,
+    refusal,
+    reverted_fence,
+    more_lanes,
 };
 
 // A setting that gives up a promise. The checker must notice.
@@ -55,6 +86,8 @@ struct plan {
     duration wan_delay{};
     int segment_bytes = 0;
 
+    std::vector<trait> traits;
+    upheaval change = upheaval::none;
     std::vector<episode> episodes;  // Each that promotes is followed by a failback, except perhaps the last.
     bool ends_at_home = true;
     std::vector<fault_kind> faults;
@@ -62,18 +95,25 @@ struct plan {
     weakness flaw = weakness::none;
 
     [[nodiscard]] bool has(fault_kind fault) const;
+    [[nodiscard]] bool has(trait wanted) const;
+    [[nodiscard]] bool has(episode wanted) const;
+    // Whether applications only ever write on east.
+    [[nodiscard]] bool is_one_way() const;
+    // Where they write from the start.
+    [[nodiscard]] std::vector<std::string> writing_regions() const;
     [[nodiscard]] std::vector<std::string> regions() const;
     // Upstream first.
     [[nodiscard]] std::vector<flow_plan> flows() const;
     // What a flow out of that region calls its copy of the topic.
     [[nodiscard]] std::string copy_name(const std::string& from, const std::string& topic) const;
     // The file that each instance of ferry reads.
-    [[nodiscard]] std::string configuration() const;
+    [[nodiscard]] std::string configuration(int more_lanes) const;
     [[nodiscard]] std::string summary() const;
 };
 
 plan plan_for(std::uint64_t seed, weakness flaw = weakness::none);
 
 std::string_view name_of(fault_kind fault);
+std::string_view name_of(upheaval change);
 
 }  // namespace ferry::simulation

@@ -2,7 +2,8 @@
 
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
-#include "tests/simulation/scenario/nemesis.hpp"
+#include "tests/simulation/scenario/faults/nemesis.hpp"
+#include "tests/simulation/scenario/faults/upheaval.hpp"
 #include "tests/simulation/scenario/on_call.hpp"
 
 namespace ferry::simulation {
@@ -35,24 +36,24 @@ private:
     }
 
     task<> play() {
-        stage_.awaited = "the-brokers";
-        std::vector<std::string> writing{"east"};
-        if (plan_.shape == topology::active_active) {
-            writing.emplace_back("west");
-        }
-        for (const std::string& region : writing) {
-            co_await clients_.create_topic(region);
-        }
-        co_await await_first_contact();
-        for (const std::string& region : writing) {
-            workload_.start_producers(region);
+        co_await set_up();
+        if (plan_.change != upheaval::none) {
+            // The consumer starts afterwards: no offset can keep its meaning through such a change.
+            co_await nemesis_.run(plan_.fault_time / 2);
+            co_await change_history(stage_, clients_, workload_);
+            background_.spawn(confirm_new_source());
         }
         workload_.start_consumer("east", false);
         background_.spawn(clients_.watch());
 
         task_group troubles{loop_};
-        troubles.spawn(nemesis_.run());
-        co_await on_call_.play_episodes();
+        troubles.spawn(nemesis_.run(plan_.fault_time));
+        if (plan_.episodes.empty()) {
+            co_await stage_.pause(plan_.fault_time / 3, plan_.fault_time);
+            co_await on_call_.move_group();
+        } else {
+            co_await on_call_.play_episodes();
+        }
         stage_.awaited = "the-faults-to-heal";
         co_await troubles.join();
         co_await stop_producers();
@@ -61,17 +62,43 @@ private:
         co_await await_copies();
     }
 
+    task<> set_up() {
+        stage_.awaited = "the-brokers";
+        for (const std::string& region : plan_.regions()) {
+            co_await clients_.admit_applications(region);
+        }
+        for (const std::string& region : plan_.writing_regions()) {
+            co_await clients_.create_topic(region);
+        }
+        co_await await_first_contact();
+        for (const std::string& region : plan_.writing_regions()) {
+            workload_.start_producers(region);
+        }
+        if (plan_.has(trait::writing_group)) {
+            stage_.note({.kind = event_kind::gated, .group = group_name});
+        }
+    }
+
+    // Ferry waits for an operator's word before it copies from another cluster.
+    task<> confirm_new_source() {
+        const auto resume = [](replicator::flow_control& flow) { return flow.resume(std::nullopt); };
+        while (plan_.change == upheaval::source_rebuilt) {
+            co_await stage_.pause(1s, 3s);
+            std::ignore = co_await stage_.ask_ferry<void>(plan_.flows().front().name(), resume);
+        }
+    }
+
     task<> stop_producers() {
         for (const std::string& region : plan_.regions()) {
             co_await workload_.stop_producers(region);
         }
     }
 
-    // Flows that begin with records on both sides of one name halt, and ask whose they are. And what is
-    // deleted before a flow has journaled its start is no gap to it.
+    // Flows that begin with records on both sides of one name halt, and ask whose they are. What is deleted
+    // before a flow has journaled its start is no gap to it. And a flow without topics cannot be forced over.
     task<> await_first_contact() {
         if ((plan_.shape == topology::active_active && plan_.keeps_names) ||
-            plan_.has(fault_kind::retention)) {
+            plan_.has(fault_kind::retention) || plan_.has(episode::forced)) {
             co_await await_copies();
         }
     }
@@ -127,13 +154,16 @@ private:
     }
 
     void note_routes() {
-        const std::string from_east = plan_.copy_name("east", topic_name);
-        note_route("east", "west", from_east);
-        if (plan_.shape == topology::fan_out) {
-            note_route("east", "north", from_east);
-        } else if (plan_.shape == topology::chain) {
-            note_route("east", "north", plan_.copy_name("west", from_east));
-        } else if (plan_.shape == topology::active_active || !plan_.episodes.empty()) {
+        if (plan_.shape == topology::chain) {
+            const std::string on_west = plan_.copy_name("east", topic_name);
+            note_route("east", "west", on_west);
+            note_route("east", "north", plan_.copy_name("west", on_west));
+            return;
+        }
+        for (const flow_plan& flow : plan_.flows()) {
+            note_route(flow.from, flow.to, plan_.copy_name(flow.from, topic_name));
+        }
+        if (!plan_.episodes.empty()) {
             note_route("west", "east", plan_.copy_name("west", topic_name));
         }
     }
@@ -141,8 +171,8 @@ private:
     void note_route(const std::string& from, const std::string& to, const std::string& copy) {
         for (int partition = 0; partition < plan_.partitions; ++partition) {
             stage_.note({.kind = event_kind::route,
-                         .log = log_name(from, {topic_name, partition}),
-                         .copy = log_name(to, {copy, partition})});
+                         .log = stage_.log_name(from, {topic_name, partition}),
+                         .copy = stage_.log_name(to, {copy, partition})});
         }
     }
 

@@ -10,9 +10,18 @@
 namespace ferry::simulation {
 namespace {
 
-result<replicator::replicator_settings> settings_of(const plan& chosen) {
-    TRY_ASSIGN(const auto file, config::document::parse("ferry.yaml", chosen.configuration(), {}));
+result<replicator::replicator_settings> settings_of(const plan& chosen, int more_lanes) {
+    TRY_ASSIGN(const auto file, config::document::parse("ferry.yaml", chosen.configuration(more_lanes), {}));
     return replicator::read_settings(*file);
+}
+
+// Each password is its user's name.
+void require_logins(broker::node_settings& settings) {
+    settings.listeners = {{.name = "CLIENTS",
+                           .listen = *std::exchange(settings.listen, std::nullopt),
+                           .security = {.mechanisms = {"PLAIN"}}}};
+    settings.security.users = {{"ferry", "ferry"}, {"admin", "admin"}, {"app", "app"}};
+    settings.security.acls = {.super_users = {"User:ferry", "User:admin"}};
 }
 
 }  // namespace
@@ -41,16 +50,21 @@ task<> service::until_asked_to_stop() {
 }
 
 task<> broker_service::main(environment& env) {
-    const broker::node_settings settings{
+    broker::node_settings settings{
         .data = "/data",
         .listen = address{machine.name, broker_port},
         .configs = {{"auto.create.topics.enable", "false"},
+                    {"log.cleaner.backoff.ms", "1000"},
+                    {"log.retention.ms", "-1"},
                     {"log.segment.bytes", std::to_string(plan_.segment_bytes)},
                     {"log.sync.acks.all", plan_.flaw == weakness::no_sync ? "false" : "true"},
                     {"offsets.topic.num.partitions", "2"},
                     {"offsets.topic.segment.bytes", "16384"},
                     {"transaction.state.log.num.partitions", "2"},
                     {"transaction.state.log.segment.bytes", "16384"}}};
+    if (plan_.has(trait::acls)) {
+        require_logins(settings);
+    }
     const auto node = co_await broker::node::start(env, settings);
     if (!node) {
         log::error("{} does not start: {}", machine.name, node.error().message);
@@ -62,7 +76,7 @@ task<> broker_service::main(environment& env) {
 
 task<> ferry_service::main(environment& env) {
     constexpr duration stop_time = 4s;
-    const auto settings = settings_of(plan_);
+    const auto settings = settings_of(plan_, more_lanes);
     INVARIANT(settings, settings.error().message.c_str());
     const auto running = std::make_shared<resident>(env.loop);
     resident_ = running;

@@ -77,6 +77,8 @@ public:
         co_return reply->value_or(fail(error_kind::unreachable, "{} has died", machine.name));
     }
 
+    int more_lanes = 0;  // Than the plan has, from its next start.
+
 private:
     using shared_flow = std::shared_ptr<replicator::flow_control>;
 

@@ -46,6 +46,10 @@ void stage::note_once(event seen) {
     }
 }
 
+void stage::note_fault(std::string_view what, std::string victim) {
+    note({.kind = event_kind::fault, .client = std::move(victim), .what = std::string{what}});
+}
+
 environment& stage::applications_in(const std::string& region) {
     const auto place = std::ranges::find(hosts_, application_host(region), &host::name);
     return std::next(threads_.begin(), std::distance(hosts_.begin(), place))->env();
@@ -87,12 +91,40 @@ task<result<replicator::flow_status>> stage::status_of(std::string flow) {
     return ask_ferry<replicator::flow_status>(std::move(flow), ask_for_status);
 }
 
-kafka::cluster_settings client_settings(const std::string& region) {
-    return {.alias = region,
-            .bootstrap = {{region, broker_port}},
-            .client_id = "application",
-            .connect_timeout = 1s,
-            .request_timeout = 2s};
+kafka::cluster_settings stage::client_settings(const std::string& region, const char* user) const {
+    kafka::cluster_settings settings{.alias = region,
+                                     .bootstrap = {{region, broker_port}},
+                                     .client_id = user,
+                                     .connect_timeout = 1s,
+                                     .request_timeout = 2s};
+    if (script.has(trait::acls)) {
+        settings.sasl = {.username = user, .password = user};
+    }
+    return settings;
+}
+
+std::string stage::log_name(const std::string& region, const kafka::topic_partition& which,
+                            std::int64_t offset) const {
+    const std::string name = region + '/' + which.text();
+    return cuts_.contains(name) && offset >= cuts_.at(name) ? name + "/again" : name;
+}
+
+void stage::note_cut(const std::string& region, const kafka::topic_partition& which, std::int64_t offset) {
+    const std::string log = log_name(region, which);
+    note({.kind = event_kind::cut, .log = log, .offset = offset, .end = INT64_MAX});
+    cuts_[log] = offset;
+}
+
+void stage::set_east_cut_off(bool is_cut_off) {
+    const auto change = is_cut_off ? &fabric::block : &fabric::unblock;
+    for (const service& instance : instances) {
+        (around.net.*change)(instance.machine.name, "east");
+        (around.net.*change)("east", instance.machine.name);
+    }
+}
+
+broker_service& stage::broker_in(const std::string& region) {
+    return *std::ranges::find(brokers, region, [](const service& each) { return each.machine.name; });
 }
 
 std::vector<kafka::topic_partition> data_partitions(const kafka::cluster& kafka) {

@@ -23,6 +23,7 @@ public:
     void note(event seen);
     // For what ferry reports again and again.
     void note_once(event seen);
+    void note_fault(std::string_view what, std::string victim);
     [[nodiscard]] const history& events() const { return events_; }
 
     // Of the thread that directs the run. No fault stops it.
@@ -32,6 +33,18 @@ public:
         return env().loop.sleep_for(chance().between(least, most));
     }
 
+    // Mostly short, and sometimes past the session and request time-outs.
+    suspension outage() { return chance().one_in(5) ? pause(5s, 12s) : pause(50ms, 2s); }
+
+    [[nodiscard]] kafka::cluster_settings client_settings(const std::string& region, const char* user) const;
+    // What replaces the part of a log that was cut off counts as another log.
+    [[nodiscard]] std::string log_name(const std::string& region, const kafka::topic_partition& which,
+                                       std::int64_t offset = INT64_MAX) const;
+    void note_cut(const std::string& region, const kafka::topic_partition& which, std::int64_t offset);
+
+    // Between east and every instance.
+    void set_east_cut_off(bool is_cut_off);
+    broker_service& broker_in(const std::string& region);
     [[nodiscard]] std::vector<service*> services();
     // Those that reach brokers, and can be parted from them.
     [[nodiscard]] std::vector<std::string> client_hosts() const;
@@ -56,14 +69,9 @@ private:
     std::list<simulated_thread> threads_;  // One for each of those hosts.
     history events_;
     std::set<std::string> noted_;
+    std::map<std::string, std::int64_t> cuts_;  // By log.
     event_listener listener_;
 };
-
-kafka::cluster_settings client_settings(const std::string& region);
-
-inline std::string log_name(const std::string& region, const kafka::topic_partition& which) {
-    return region + '/' + which.text();
-}
 
 // Those of the applications' topic and of its copies, as of the latest refresh_all.
 std::vector<kafka::topic_partition> data_partitions(const kafka::cluster& kafka);

@@ -1,15 +1,23 @@
-#include "tests/simulation/scenario/producer.hpp"
+#include "tests/simulation/scenario/clients/producer.hpp"
 
 #include "kafka/wire/end_txn.hpp"
-#include "tests/simulation/scenario/records.hpp"
+#include "tests/simulation/scenario/clients/records.hpp"
 
 namespace ferry::simulation {
+namespace {
+
+bool is_a_fence(const error& why) {
+    return kafka::code_of(why) == kafka::error_code::message_too_large ||
+           kafka::code_of(why) == kafka::error_code::topic_authorization_failed;
+}
+
+}  // namespace
 
 producer::producer(stage& scene, std::string region, std::string name, bool is_transactional)
     : stage_{scene},
       region_{std::move(region)},
       name_{std::move(name)},
-      kafka_{scene.applications_in(region_), client_settings(region_)},
+      kafka_{scene.applications_in(region_), scene.client_settings(region_, "app")},
       session_{kafka_, is_transactional ? std::optional{name_} : std::nullopt},
       life_{kafka_.env().loop} {
     life_.spawn(run());
@@ -66,18 +74,18 @@ task<result<>> producer::send(std::int32_t partition, std::string transaction) {
     history sends(stage_.chance().between(1, 4), {.kind = event_kind::send,
                                                   .began = stage_.now(),
                                                   .client = name_,
-                                                  .log = log_name(region_, which),
+                                                  .log = stage_.log_name(region_, which),
                                                   .transaction = std::move(transaction)});
     for (event& each : sends) {
         each.record = fmt::format("{}-{}", name_, ++records_);
     }
     const shared_bytes batch = make_batch(sends, session_.stamp(sequences_[partition]),
-                                          kafka_.env().loop.wall_now(), stage_.chance());
+                                          kafka_.env().loop.wall_now(), stage_.script, stage_.chance());
     sequences_[partition] += static_cast<std::int32_t>(sends.size());
 
     auto offset = co_await kafka::append_batch(kafka_, which, batch, session_.transactional_id());
     // Only a first attempt can fail for certain.
-    const bool is_refused = !offset && kafka::code_of(offset.error()) == kafka::error_code::message_too_large;
+    const bool is_refused = !offset && is_a_fence(offset.error());
     for (int retries = 4; !offset && !is_refused && retries > 0; --retries) {
         co_await rest(10ms, 500ms);
         offset = co_await kafka::append_batch(kafka_, which, batch, session_.transactional_id());

@@ -1,10 +1,25 @@
-#include "tests/simulation/scenario/records.hpp"
+#include "tests/simulation/scenario/clients/records.hpp"
 
 #include "kafka/records/batch_builder.hpp"
 #include "kafka/records/record_reader.hpp"
 
 namespace ferry::simulation {
 namespace {
+
+constexpr std::string_view shared_key_prefix = "shared-";
+
+// A broker refuses what is over an hour ahead.
+duration timestamp_error(const plan& chosen, dice& chance) {
+    if (!chosen.has(trait::odd_timestamps) || !chance.one_in(4)) {
+        return {};
+    }
+    return chance.one_in(2) ? chance.between(0min, 50min) : -chance.between(0h, 10'000h);
+}
+
+std::string name_of_record(const kafka::record_view& record) {
+    const bool is_in_key = record.key && !as_text(*record.key).starts_with(shared_key_prefix);
+    return std::string{as_text(is_in_key ? *record.key : record.value.value_or(as_bytes("nameless")))};
+}
 
 std::string content_of(std::int64_t timestamp, const kafka::record_content& content) {
     std::string all = std::to_string(timestamp);
@@ -22,7 +37,8 @@ std::string content_of(std::int64_t timestamp, const kafka::record_content& cont
 
 }  // namespace
 
-shared_bytes make_batch(history& sends, const kafka::producer_stamp& producer, wall_time now, dice& chance) {
+shared_bytes make_batch(history& sends, const kafka::producer_stamp& producer, wall_time now,
+                        const plan& chosen, dice& chance) {
     kafka::codec_set codecs;
     kafka::batch_builder builder{codecs};
     builder.begin({.codec = static_cast<kafka::compression>(chance.between(0, 4)), .producer = producer});
@@ -33,13 +49,19 @@ shared_bytes make_batch(history& sends, const kafka::producer_stamp& producer, w
         kafka::record_content content{.key = as_bytes(send.record),
                                       .value = as_bytes(filler),
                                       .headers = std::span{headers}.first(chance.below(3))};
-        if (chance.one_in(8)) {
-            content.value.reset();
+        if (chosen.has(trait::compacted) && chance.one_in(2)) {
+            send.key = fmt::format("{}{}", shared_key_prefix, chance.below(8));
+            content.value = std::exchange(content.key, as_bytes(send.key));
         } else if (chance.one_in(8)) {
+            content.value.reset();
+        } else if (!chosen.has(trait::compacted) && chance.one_in(8)) {
             content.value = std::exchange(content.key, std::nullopt);
         }
-        builder.append(to_millis(now), content);
-        send.content = content_of(to_millis(now), content);
+        const std::int64_t timestamp = to_millis(now) + to_millis(timestamp_error(chosen, chance));
+        builder.append(timestamp, content);
+        if (!chosen.has(trait::append_time)) {
+            send.content = content_of(timestamp, content);
+        }
     }
     return builder.finish();
 }
@@ -54,9 +76,8 @@ task<result<records_read>> read_records(kafka::cluster& kafka, kafka::topic_part
         CO_TRY(reader.open(batch));
         for (kafka::record_view record; reader.next(record);) {
             if (record.offset >= from) {
-                const byte_view name = record.key.value_or(record.value.value_or(as_bytes("nameless")));
                 read.records.push_back(
-                    {.record = std::string{as_text(name)},
+                    {.record = name_of_record(record),
                      .content = content_of(record.timestamp, {record.key, record.value, record.headers()}),
                      .offset = record.offset});
             }

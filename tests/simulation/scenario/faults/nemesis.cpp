@@ -1,10 +1,13 @@
-#include "tests/simulation/scenario/nemesis.hpp"
+#include "tests/simulation/scenario/faults/nemesis.hpp"
+
+#include "tests/simulation/scenario/faults/admin_faults.hpp"
+#include "tests/simulation/scenario/faults/disk_faults.hpp"
 
 namespace ferry::simulation {
 
-task<> nemesis::run() {
+task<> nemesis::run(duration length) {
     event_loop& loop = stage_.env().loop;
-    const instant end = loop.now() + stage_.script.fault_time;
+    const instant end = loop.now() + length;
     while (loop.now() < end) {
         const std::int64_t quiet_since = faults_.empty() ? stage_.now() : 0;
         co_await stage_.pause(200ms, 2500ms);
@@ -22,6 +25,10 @@ task<> nemesis::strike(fault_kind kind) {
         case fault_kind::restart:
         case fault_kind::freeze:
         case fault_kind::power_cut:
+        case fault_kind::lost_pages:
+        case fault_kind::damage:
+        case fault_kind::lost_marker:
+        case fault_kind::more_lanes:
         case fault_kind::full_disk:
         case fault_kind::clock_jump: return strike_service(kind);
         case fault_kind::partition:
@@ -31,16 +38,17 @@ task<> nemesis::strike(fault_kind kind) {
         case fault_kind::lost_reply: return strike_connections(kind, mishap::lost_reply);
         case fault_kind::torn_request: return strike_connections(kind, mishap::torn_request);
         case fault_kind::late_request: return strike_connections(kind, mishap::late_request);
-        case fault_kind::retention: return delete_records();
+        case fault_kind::retention: return delete_source_records(stage_, clients_);
+        case fault_kind::copy_retention: return delete_copied_records(stage_, clients_);
+        case fault_kind::refusal: return refuse_records(stage_, clients_);
+        case fault_kind::reverted_fence: return revert_fences(stage_, clients_);
     }
     std::unreachable();
 }
 
 task<> nemesis::strike_service(fault_kind kind) {
     dice& chance = stage_.chance();
-    const bool needs_disk = kind == fault_kind::power_cut || kind == fault_kind::full_disk;
-    service& victim = needs_disk || chance.one_in(3) ? static_cast<service&>(chance.one_of(stage_.brokers))
-                                                     : chance.one_of(stage_.instances);
+    service& victim = victim_of(kind);
     if (victim.is_under_fault || !victim.is_up()) {
         co_return;
     }
@@ -56,34 +64,50 @@ task<> nemesis::strike_service(fault_kind kind) {
     } else {
         co_await end_process(kind, victim);
     }
-    co_await outage();
+    co_await stage_.outage();
     machine.is_frozen = false;
     machine.disk.make_room();
     machine.clock_error = {};
     victim.is_under_fault = false;
 }
 
-task<> nemesis::end_process(fault_kind kind, service& victim) {
-    if (kind == fault_kind::power_cut) {
-        co_await cut_power(victim);
-    } else if (kind == fault_kind::restart) {
-        victim.ask_to_stop();
-        while (victim.is_up()) {
-            co_await stage_.pause(10ms, 50ms);
-        }
+service& nemesis::victim_of(fault_kind kind) {
+    dice& chance = stage_.chance();
+    switch (kind) {
+        case fault_kind::power_cut:
+        case fault_kind::lost_pages:
+        case fault_kind::full_disk:
+        case fault_kind::damage: return chance.one_of(stage_.brokers);
+        case fault_kind::lost_marker: return stage_.broker_in("west");
+        case fault_kind::more_lanes: return chance.one_of(stage_.instances);
+        default:
+            return chance.one_in(3) ? static_cast<service&>(chance.one_of(stage_.brokers))
+                                    : chance.one_of(stage_.instances);
     }
-    victim.kill();
 }
 
-// In the midst of one of the next few changes to the disk, if there are any.
-task<> nemesis::cut_power(service& victim) {
-    test::memory_disk& disk = victim.machine.disk;
-    disk.die_after(stage_.chance().between(0, 10));
-    for (int looks = 20; looks > 0 && !disk.dead(); --looks) {
+task<> nemesis::end_process(fault_kind kind, service& victim) {
+    switch (kind) {
+        case fault_kind::power_cut: co_return co_await cut_power(stage_, victim);
+        case fault_kind::lost_pages: co_return co_await lose_pages(stage_, victim);
+        case fault_kind::damage: co_return co_await damage_a_batch(stage_, victim);
+        case fault_kind::lost_marker: co_return co_await lose_a_marker(stage_, victim);
+        case fault_kind::restart: co_return co_await restart(victim);
+        case fault_kind::more_lanes:
+            for (ferry_service& instance : stage_.instances) {
+                instance.more_lanes = std::min(instance.more_lanes + 1, 2);
+            }
+            co_return co_await restart(victim);
+        default: co_return victim.kill();
+    }
+}
+
+task<> nemesis::restart(service& victim) {
+    victim.ask_to_stop();
+    while (victim.is_up()) {
         co_await stage_.pause(10ms, 50ms);
     }
     victim.kill();
-    disk.cut_power(&stage_.chance());
 }
 
 task<> nemesis::strike_path(fault_kind kind) {
@@ -98,7 +122,7 @@ task<> nemesis::strike_path(fault_kind kind) {
     if (kind == fault_kind::slow_link) {
         const duration more = chance.between(50ms, 600ms);
         net_.between(from, to).delay += more;
-        co_await outage();
+        co_await stage_.outage();
         net_.between(from, to).delay -= more;
         co_await stage_.pause(more * 2, more * 2);  // For the bytes that are still on their way.
         co_return;
@@ -107,7 +131,7 @@ task<> nemesis::strike_path(fault_kind kind) {
     if (kind == fault_kind::partition) {
         net_.block(to, from);
     }
-    co_await outage();
+    co_await stage_.outage();
     net_.unblock(from, to);
     if (kind == fault_kind::partition) {
         net_.unblock(to, from);
@@ -133,24 +157,6 @@ task<> nemesis::strike_connections(fault_kind kind, mishap what) {
     if (what == mishap::late_request) {
         co_await stage_.pause(fabric::lateness_max, fabric::lateness_max);
     }
-}
-
-// What retention does when it overtakes the mirror.
-task<> nemesis::delete_records() {
-    const kafka::topic_partition which{topic_name, stage_.chance().between(0, stage_.script.partitions - 1)};
-    const std::int64_t end = co_await clients_.end_of("east", which);
-    // Before the request, since it may take effect without an answer.
-    stage_.note({.kind = event_kind::deleted, .log = log_name("east", which), .end = end});
-    note(fault_kind::retention, "east");
-    co_await kafka::delete_records_before(clients_.cluster("east"), {{which, end}});
-}
-
-void nemesis::note(fault_kind kind, std::string victim) {
-    stage_.note({.kind = event_kind::fault, .client = std::move(victim), .what = std::string{name_of(kind)}});
-}
-
-suspension nemesis::outage() {
-    return stage_.chance().one_in(5) ? stage_.pause(5s, 12s) : stage_.pause(50ms, 2s);
 }
 
 }  // namespace ferry::simulation

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kafka/client/group_queries.hpp"
+#include "tests/simulation/scenario/clients/group_seat.hpp"
 #include "tests/simulation/scenario/stage.hpp"
 
 namespace ferry::simulation {
@@ -17,6 +17,10 @@ public:
 
 private:
     task<> run();
+    task<result<>> take_a_turn();
+    [[nodiscard]] bool must_join() const;
+    void rewind();
+    void note_seek(const kafka::topic_partition& which, std::int64_t offset);
     task<result<>> take_up_partitions();
     task<result<>> poll(kafka::topic_partition which);
     task<result<>> commit();
@@ -26,6 +30,7 @@ private:
     std::string region_;
     bool is_exact_;
     kafka::cluster kafka_;
+    group_seat seat_{kafka_};
     kafka::by_partition<std::int64_t> positions_;
     bool should_stop_ = false;
     task_group life_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/simulation/scenario/observer.hpp"
+#include "tests/simulation/scenario/clients/observer.hpp"
 
 namespace ferry::simulation {
 
@@ -10,21 +10,19 @@ public:
     nemesis(stage& scene, observer& clients)
         : stage_{scene}, net_{scene.around.net}, clients_{clients}, faults_{scene.env().loop} {}
 
-    // Ends when the plan's time is over and every fault has healed.
-    task<> run();
+    // Ends when that time is over and every fault has healed.
+    task<> run(duration length);
 
 private:
     task<> strike(fault_kind kind);
     task<> strike_service(fault_kind kind);
     task<> end_process(fault_kind kind, service& victim);
-    task<> cut_power(service& victim);
+    service& victim_of(fault_kind kind);
+    task<> restart(service& victim);
     task<> strike_path(fault_kind kind);
     task<> strike_connections(fault_kind kind, mishap what);
-    task<> delete_records();
 
-    void note(fault_kind kind, std::string victim);
-    // Mostly short, and sometimes past the session and request time-outs.
-    suspension outage();
+    void note(fault_kind kind, std::string victim) { stage_.note_fault(name_of(kind), std::move(victim)); }
 
     stage& stage_;
     fabric& net_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tests/simulation/scenario/consumer.hpp"
-#include "tests/simulation/scenario/producer.hpp"
+#include "tests/simulation/scenario/clients/consumer.hpp"
+#include "tests/simulation/scenario/clients/producer.hpp"
 
 namespace ferry::simulation {
 

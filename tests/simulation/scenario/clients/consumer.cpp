@@ -1,6 +1,6 @@
-#include "tests/simulation/scenario/consumer.hpp"
+#include "tests/simulation/scenario/clients/consumer.hpp"
 
-#include "tests/simulation/scenario/records.hpp"
+#include "tests/simulation/scenario/clients/records.hpp"
 
 namespace ferry::simulation {
 namespace {
@@ -24,26 +24,64 @@ consumer::consumer(stage& scene, std::string region, bool is_exact)
     : stage_{scene},
       region_{std::move(region)},
       is_exact_{is_exact},
-      kafka_{scene.applications_in(region_), client_settings(region_)},
+      kafka_{scene.applications_in(region_), scene.client_settings(region_, "app")},
       life_{kafka_.env().loop} {
     life_.spawn(run());
 }
 
 task<> consumer::run() {
-    dice& chance = stage_.chance();
     for (; !should_stop_; co_await rest()) {
-        if (positions_.empty() || chance.one_in(10)) {
-            std::ignore = co_await take_up_partitions();
-        } else if (chance.one_in(4)) {
-            std::ignore = co_await commit();
-        } else if (chance.one_in(50)) {
-            positions_.clear();  // As after a restart.
-        } else {
-            std::ignore = co_await poll(chance.one_of(positions_).first);
-        }
+        std::ignore = co_await take_a_turn();
     }
-    while (!positions_.empty() && !co_await commit()) {
+    while (!positions_.empty() && !must_join() && !co_await commit()) {
         co_await rest();
+    }
+    if (seat_.is_taken()) {
+        std::ignore = co_await seat_.leave();
+    }
+}
+
+task<result<>> consumer::take_a_turn() {
+    dice& chance = stage_.chance();
+    if (must_join()) {
+        positions_.clear();
+        co_return co_await seat_.join();
+    }
+    if (seat_.is_taken()) {
+        CO_TRY(co_await seat_.heartbeat());
+    }
+    if (positions_.empty() || chance.one_in(10)) {
+        co_return co_await take_up_partitions();
+    }
+    if (chance.one_in(4)) {
+        co_return co_await commit();
+    }
+    if (chance.one_in(50)) {
+        positions_.clear();  // As after a restart.
+    } else if (stage_.script.has(trait::rewinds) && chance.one_in(10)) {
+        rewind();
+    } else {
+        co_return co_await poll(chance.one_of(positions_).first);
+    }
+    co_return {};
+}
+
+bool consumer::must_join() const {
+    return stage_.script.has(trait::membership) && !seat_.is_taken();
+}
+
+void consumer::rewind() {
+    auto& [which, position] = stage_.chance().one_of(positions_);
+    position = std::max<std::int64_t>(position - stage_.chance().between(1, 20), 0);
+    is_exact_ = false;
+    note_seek(which, position);
+}
+
+void consumer::note_seek(const kafka::topic_partition& which, std::int64_t offset) {
+    // A log that was cut has two names.
+    for (const std::string& log :
+         std::set{stage_.log_name(region_, which, -1), stage_.log_name(region_, which)}) {
+        stage_.note({.kind = event_kind::resume, .client = consumer_name, .log = log, .offset = offset});
     }
 }
 
@@ -56,21 +94,24 @@ task<result<>> consumer::take_up_partitions() {
                      .began = began,
                      .client = consumer_name,
                      .group = group_name,
-                     .log = log_name(region_, which),
+                     .log = stage_.log_name(region_, which),
                      .offset = offset,
                      .what = is_new && is_exact_ ? "exact" : ""});
+        if (is_new) {
+            note_seek(which, offset);
+        }
     }
     co_return {};
 }
 
 task<result<>> consumer::poll(kafka::topic_partition which) {
     std::int64_t& position = positions_.at(which);
-    const std::string log = log_name(region_, which);
+
     auto read = co_await read_records(kafka_, which, position);
     if (!read && kafka::code_of(read.error()) == kafka::error_code::offset_out_of_range) {
         CO_TRY_ASSIGN(position, co_await kafka::list_offset(kafka_, which, kafka::earliest_offset,
                                                             kafka::isolation::read_committed));
-        stage_.note({.kind = event_kind::resume, .client = consumer_name, .log = log, .offset = position});
+        note_seek(which, position);
     }
     CO_TRY(read);
     // It often stops inside a batch, where a translation is easiest to get wrong.
@@ -82,7 +123,7 @@ task<result<>> consumer::poll(kafka::topic_partition which) {
         record.kind = event_kind::poll;
         record.client = consumer_name;
         record.group = group_name;
-        record.log = log;
+        record.log = stage_.log_name(region_, which, record.offset);
         stage_.note(std::move(record));
     }
     position = read->next_offset;
@@ -90,19 +131,17 @@ task<result<>> consumer::poll(kafka::topic_partition which) {
 }
 
 task<result<>> consumer::commit() {
-    kafka::group_offsets offsets;
-    for (const auto& [which, position] : positions_) {
-        offsets[which].offset = position;
-    }
-    const auto outcomes = co_await kafka::commit_group_offsets(kafka_, {{group_name, offsets}});
+    const std::int64_t began = stage_.now();
+    result<> committed = co_await seat_.commit(positions_);
     for (const auto& [which, position] : positions_) {
         stage_.note({.kind = event_kind::commit,
-                     .outcome = outcomes.at(group_name) ? call_outcome::ok : call_outcome::unknown,
+                     .began = began,
+                     .outcome = committed ? call_outcome::ok : call_outcome::unknown,
                      .group = group_name,
-                     .log = log_name(region_, which),
+                     .log = stage_.log_name(region_, which),
                      .offset = position});
     }
-    co_return outcomes.at(group_name);
+    co_return committed;
 }
 
 suspension consumer::rest() {
