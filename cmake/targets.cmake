@@ -40,8 +40,7 @@ function(ferry_test name)
   ferry_configure(${name})
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  if(CMAKE_BUILD_TYPE STREQUAL "Release")
-    target_compile_options(${name} PRIVATE -O0)  # Optimising the test bodies only costs build time.
-  endif()
+  # Optimising the test bodies, or tracing their coverage, only costs build time.
+  target_compile_options(${name} PRIVATE -O0 -fno-sanitize=fuzzer-no-link)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endfunction()

@@ -5,6 +5,7 @@ add_subdirectory(support)
 add_subdirectory(interop/bytes/probe)
 add_subdirectory(bench/journal)
 add_subdirectory(simulation)
+add_subdirectory(fuzz)
 
 # One test program for each folder under unit/.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS unit/CMakeLists.txt)

@@ -13,11 +13,23 @@ result<node_id> require_leader(const cluster& kafka, const topic_partition& whic
     return leader;
 }
 
+std::vector<aborted_start> aborted_in(const wire::fetch::response_partition& reply) {
+    std::vector<aborted_start> aborted;
+    if (reply.aborted_transactions) {
+        for (const auto& transaction : *reply.aborted_transactions) {
+            aborted.push_back({transaction.producer_id, transaction.first_offset});
+        }
+    }
+    return aborted;
+}
+
 result<log_page> open_page(const wire::fetch::response_partition& reply, std::int64_t offset) {
     TRY(check(reply.error_code));
-    log_page page{
-        .bytes = reply.records, .next_offset = offset, .last_stable_offset = reply.last_stable_offset};
-    committed_filter filter = filter_for(reply);
+    log_page page{.bytes = reply.records,
+                  .next_offset = offset,
+                  .last_stable_offset = reply.last_stable_offset,
+                  .aborted = aborted_in(reply)};
+    committed_filter filter{page.aborted};
     for (batch_splitter batches{page.bytes.view()}; batches.has_next();) {
         TRY_ASSIGN(const batch_view batch, batches.next());
         TRY_ASSIGN(const batch_role role, filter.classify(batch));
@@ -33,13 +45,7 @@ result<log_page> open_page(const wire::fetch::response_partition& reply, std::in
 }  // namespace
 
 committed_filter filter_for(const wire::fetch::response_partition& reply) {
-    std::vector<aborted_start> aborted;
-    if (reply.aborted_transactions) {
-        for (const auto& transaction : *reply.aborted_transactions) {
-            aborted.push_back({transaction.producer_id, transaction.first_offset});
-        }
-    }
-    return committed_filter{std::move(aborted)};
+    return committed_filter{aborted_in(reply)};
 }
 
 task<result<log_page>> read_page(cluster& kafka, topic_partition which, std::int64_t offset,

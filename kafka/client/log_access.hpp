@@ -21,6 +21,7 @@ struct log_page {
     std::vector<batch_view> batches;  // Without markers and aborted ones. The first may start early.
     std::int64_t next_offset = 0;
     std::int64_t last_stable_offset = 0;
+    std::vector<aborted_start> aborted;  // The transactions that reach into the page.
 };
 
 struct page_options {

@@ -17,6 +17,7 @@ test_packages=(libgtest-dev libgmock-dev python3-venv kcat git openssl krb5-kdc 
 package_packages=(dpkg-dev file)
 java_packages=(default-jdk-headless maven)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck)
+sanitizers_packages=(libclang-rt-19-dev llvm-19)
 tools_packages=(chromium zsh fish systemd)
 conda_packages=(
     buf=1.66.0 grpcurl=1.9.3 docker-compose=5.5.1
@@ -32,7 +33,7 @@ die() {
     exit 1
 }
 
-# install_packages GROUP...: each of build, package, test, java, lint, tools.
+# install_packages GROUP...: each of build, package, test, java, lint, sanitizers, tools.
 install_packages() {
     local group package wanted=() missing=() as_root=()
     for group in "$@"; do
@@ -42,6 +43,7 @@ install_packages() {
             test) wanted+=("${test_packages[@]}") ;;
             java) wanted+=("${java_packages[@]}") ;;
             lint) wanted+=("${lint_packages[@]}") ;;
+            sanitizers) wanted+=("${sanitizers_packages[@]}") ;;
             tools) wanted+=("${tools_packages[@]}") ;;
             *) die "install_packages: no group is called $group" ;;
         esac
@@ -130,6 +132,12 @@ configure_release() {
 
 build_release() {
     cmake --build "$root/build/release" --parallel "$(nproc)" "$@"
+}
+
+# With ASan, UBSan, coverage for libFuzzer, and the planted bugs.
+build_sanitized() {
+    cmake -S "$root" --preset asan --log-level=WARNING > /dev/null &&
+        cmake --build "$root/build/asan" --parallel "$(nproc)" "$@"
 }
 
 # All that is needed to get build/release/ferry on a fresh machine, and no more.

@@ -240,13 +240,35 @@ private:
                 co_return {};
             }
         }
+        CO_TRY_ASSIGN(const target_offset cut, co_await start_of_split_transaction(found, *suspected));
         checkpoint::offset_map map{lane_.target, lane_.journal.journal()};
         CO_TRY(co_await map.catch_up());
         CO_TRY_ASSIGN(const checkpoint::counterpart first_lost,
                       co_await map.translate(*lane_.state().slot_of(record.source), checkpoint::side::target,
-                                             suspected->value));
-        found.target.cut = {*suspected, {first_lost.offset}};
+                                             cut.value));
+        found.target.cut = {cut, {first_lost.offset}};
         co_return {};
+    }
+
+    // A cut takes the marker of the transaction that it splits. The rest of that is then open, or has been
+    // aborted with a later one, so it is lost as well.
+    task<result<target_offset>> start_of_split_transaction(const evidence& found, target_offset cut) {
+        std::int64_t start =
+            std::min(cut.value, found.open_producer ? found.open_producer->open_since : cut.value);
+        if (cut >= found.target.log_start) {
+            const auto page =
+                co_await kafka::read_page(lane_.target, found.partition->target, cut.value, {.bytes = kib});
+            if (!page && !is_withheld(page.error())) {
+                co_return fail(page.error());
+            }
+            for (const kafka::aborted_start& each :
+                 page ? page->aborted : std::vector<kafka::aborted_start>{}) {
+                if (lane_.state().producer_ids().contains(each.producer_id)) {
+                    start = std::min(start, each.first_offset);
+                }
+            }
+        }
+        co_return target_offset{start};
     }
 
     task<result<bool>> holds_last_copied_batch(const kafka::topic_partition& name,

@@ -53,7 +53,7 @@ task<> on_call::move_group() {
     const bool is_unannounced = script.has(trait::membership) && stage_.chance().one_in(2);
     while (!is_unannounced) {
         const auto moved = co_await stage_.ask_ferry<replicator::group_status>(away().name(), move);
-        if (moved) {
+        if (moved || moved.error().kind == error_kind::not_found) {  // It has never committed.
             break;
         }
         log::info("on-call: no move: {}", moved.error().message);
@@ -268,6 +268,11 @@ task<result<>> on_call::rescue(flow_plan flow) {
         is_exact_ = false;
         order wanted = new_order(operation_kind::rescue);
         wanted.choice = stage_.chance().one_of(choices);
+        // That would wait for the topic's timestamp type to be changed.
+        if (wanted.choice == rescue_choice::append && stage_.script.keeps_names &&
+            stage_.script.has(trait::append_time)) {
+            wanted.choice = rescue_choice::side_topic;
+        }
         CO_TRY_ASSIGN(const operation_view begun, co_await try_to_begin(flow.name(), wanted));
         co_await await_end(flow.name(), begun.operation->number);
     }

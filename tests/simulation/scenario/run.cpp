@@ -195,6 +195,18 @@ history simulate(const plan& chosen, std::function<void(const event&)> listener)
     return scene.events();
 }
 
+std::map<std::string, std::string> files_after(const plan& chosen, const std::string& region) {
+    stage scene{chosen, {}};
+    director story{scene};
+    block_on(scene.env().loop, story.run());
+    test::memory_disk& disk = scene.broker_in(region).machine.disk;
+    std::map<std::string, std::string> files;
+    for (const std::string& path : disk.paths_ending("")) {
+        files[path] = disk.contents(path);
+    }
+    return files;
+}
+
 int count_of(const history& events, event_kind kind, std::string_view what, call_outcome outcome) {
     return static_cast<int>(std::ranges::count_if(events, [&](const event& seen) {
         return seen.kind == kind && seen.outcome == outcome && (what.empty() || seen.what == what);

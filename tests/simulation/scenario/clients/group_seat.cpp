@@ -10,6 +10,7 @@ namespace ferry::simulation {
 
 task<result<>> group_seat::join() {
     constexpr std::int32_t session_ms = 6000;
+    CO_TRY(co_await kafka_.refresh({}));
     // The consumer assigns itself everything, so it subscribes to nothing.
     const std::string subscription(10, '\0');
     const kafka::wire::join_group::request request{

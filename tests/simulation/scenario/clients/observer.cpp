@@ -31,7 +31,8 @@ task<> observer::admit_applications(std::string region) {
     for (const auto kind : {acl_resource::topic, acl_resource::group, acl_resource::transactional_id}) {
         rights.push_back({.resource = kind, .name = "*", .principal = "User:app"});
     }
-    while (stage_.script.has(trait::acls) && !co_await kafka::create_acls(cluster(region), rights)) {
+    while (stage_.script.has(trait::acls) &&
+           (!co_await cluster(region).refresh({}) || !co_await kafka::create_acls(cluster(region), rights))) {
         co_await stage_.pause(50ms, 100ms);
     }
 }

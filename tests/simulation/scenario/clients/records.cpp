@@ -8,12 +8,13 @@ namespace {
 
 constexpr std::string_view shared_key_prefix = "shared-";
 
-// A broker refuses what is over an hour ahead.
+// A broker refuses what is over an hour ahead. What is ahead by less than a backlog's age can pass for its
+// time (docs/mirroring.md).
 duration timestamp_error(const plan& chosen, dice& chance) {
     if (!chosen.has(trait::odd_timestamps) || !chance.one_in(4)) {
         return {};
     }
-    return chance.one_in(2) ? chance.between(0min, 50min) : -chance.between(0h, 10'000h);
+    return chance.one_in(2) ? chance.between(10min, 50min) : -chance.between(0h, 10'000h);
 }
 
 std::string name_of_record(const kafka::record_view& record) {
