@@ -29,6 +29,7 @@ void store_group(const std::string& name, const synced_group& group, stored::Gro
         entry.set_rewind(offset.basis.rewind);
         entry.set_provisional(offset.provisional);
         entry.set_reread_at_most(offset.reread_at_most);
+        entry.mutable_unconfirmed()->Add(offset.unconfirmed.begin(), offset.unconfirmed.end());
     }
 }
 
@@ -45,6 +46,7 @@ synced_group load_group(const stored::Group& in) {
             .basis = {entry.history(), entry.rewind()},
             .provisional = entry.provisional(),
             .reread_at_most = entry.reread_at_most(),
+            .unconfirmed = {entry.unconfirmed().begin(), entry.unconfirmed().end()},
         };
     }
     return group;

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "checkpoint/lane_state.hpp"
 
 namespace ferry::checkpoint {
+
+inline constexpr std::size_t unconfirmed_offsets_max = 4;
 
 // A group's translated offset in one partition. It is journaled before it is committed on the target.
 struct synced_offset {
@@ -17,9 +21,12 @@ struct synced_offset {
     stage basis;
     bool provisional = false;  // It will improve as copying goes on.
     std::int64_t reread_at_most = 0;
+    // The latest targets whose commit was found missing. Such a request can still arrive, after newer ones.
+    std::vector<std::int64_t> unconfirmed;
 
     [[nodiscard]] bool accounts_for(std::int64_t committed) const {
-        return committed == target.value || committed == replaces.value;
+        return committed == target.value || committed == replaces.value ||
+               std::ranges::count(unconfirmed, committed) > 0;
     }
 
     friend bool operator==(const synced_offset&, const synced_offset&) = default;

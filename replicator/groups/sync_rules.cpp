@@ -16,6 +16,17 @@ bool is_streams_metadata(const std::string& metadata) {
            std::ranges::any_of(starts, [&](std::string_view start) { return metadata.starts_with(start); });
 }
 
+std::vector<std::int64_t> unconfirmed_after(const checkpoint::synced_offset& before, std::int64_t held) {
+    std::vector<std::int64_t> targets = before.unconfirmed;
+    if (held != before.target.value && std::ranges::count(targets, before.target.value) == 0) {
+        targets.push_back(before.target.value);
+    }
+    if (targets.size() > checkpoint::unconfirmed_offsets_max) {
+        targets.erase(targets.begin());
+    }
+    return targets;
+}
+
 bool has_foreign_offset(const sync_case& group) {
     return std::ranges::any_of(group.on_target, [&](const auto& entry) {
         const auto& [which, committed] = entry;
@@ -84,6 +95,9 @@ sync_step decide_sync(const sync_case& group) {
         checkpoint::synced_offset& next = step.journal.offsets[which] = wanted;
         // Once the commit is seen to have happened, the value before it is no longer ferry's own.
         next.replaces = {held.offset == goal.offset ? -1 : held.offset};
+        if (group.journaled.offsets.contains(which) && !group.overwrite) {
+            next.unconfirmed = unconfirmed_after(group.journaled.offsets.at(which), held.offset);
+        }
         if (held != goal || group.refresh_due) {
             step.commit[which] = goal;
         }

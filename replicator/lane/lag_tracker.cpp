@@ -9,8 +9,7 @@ namespace ferry::replicator {
 namespace {
 
 constexpr duration rate_window = 10s;
-// A backlog that has just been found may be of any age. Its first fetch should tell within this time.
-constexpr duration backlog_dating_time = 5s;
+
 // The weight of one fetch in the running average of a record's size.
 constexpr double size_smoothing = 0.1;
 
@@ -33,7 +32,7 @@ void lag_tracker::caught_up_at(wall_time time) {
 
 void lag_tracker::observe(const source_ends& ends) {
     ends_ = ends;
-    first_seen_ = first_seen_.value_or(ends.time);
+
     measure_rate(ends);
     if (!ahead_.empty() && ends.high_watermark <= ahead_.back().high_watermark) {
         ahead_.back().time = std::max(ahead_.back().time, ends.time);
@@ -88,11 +87,11 @@ void lag_tracker::observe_next_record(std::int64_t timestamp) {
 }
 
 std::optional<double> lag_tracker::lag_seconds(wall_time now) const {
-    const std::optional<wall_time>& since = caught_up_ ? caught_up_ : first_seen_;
-    if (!since || (!caught_up_ && now - *since < backlog_dating_time)) {
+    // A backlog that nothing has dated may be of any age.
+    if (!caught_up_) {
         return std::nullopt;
     }
-    return is_planted(bug::freeze_lag) ? 0.0 : std::max(to_seconds(now - *since), 0.0);
+    return is_planted(bug::freeze_lag) ? 0.0 : std::max(to_seconds(now - *caught_up_), 0.0);
 }
 
 std::optional<double> lag_tracker::headroom_seconds(const topic_retention& retention, wall_time now) const {

@@ -49,8 +49,8 @@ private:
     std::int32_t history_ = 0;
     checkpoint::source_offset position_;
     std::optional<wall_time> caught_up_;
-    std::optional<wall_time> first_seen_;  // Until it has caught up, it is at least this far behind.
-    std::deque<source_ends> ahead_;        // Rising high watermarks that the position has not reached.
+
+    std::deque<source_ends> ahead_;  // Rising high watermarks that the position has not reached.
     std::optional<source_ends> ends_;
     std::optional<wall_time> next_record_time_;
 

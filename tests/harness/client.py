@@ -220,7 +220,7 @@ class Client:
                 for message in consumer.consume(1000, 0.02):
                     error = message.error()
                     if error is None:
-                        records.append(_to_record(message))
+                        records.append(to_record(message))
                         unfinished.add(records[-1].partition)
                     elif error.code() == KafkaError._PARTITION_EOF:
                         unfinished.discard(message.partition() or 0)
@@ -255,7 +255,7 @@ def send(producer: Producer, topic: str, records: Iterable[Record]) -> None:
         raise KafkaException(errors[0])
 
 
-def _to_record(message: Any) -> Record:
+def to_record(message: Any) -> Record:
     kind, timestamp = message.timestamp()
     return Record(
         key=message.key(),

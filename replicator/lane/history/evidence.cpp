@@ -292,6 +292,24 @@ private:
 
 }  // namespace
 
+task<result<bool>> holds_a_copy_at(lane_context& lane, kafka::topic_partition source, target_offset offset) {
+    using checkpoint::counterpart;
+    checkpoint::offset_map map{lane.target, lane.journal.journal()};
+    CO_TRY(co_await map.catch_up());
+    const checkpoint::partition_record* read = map.state().find(source);
+    if (read == nullptr || read->target_end != lane.state().find(source)->target_end) {
+        co_return fail(error_kind::in_use, "the last commit's marker is not in the journal yet");
+    }
+    const checkpoint::slot slot = *map.state().slot_of(source);
+    CO_TRY_ASSIGN(const counterpart next,
+                  co_await map.translate(slot, checkpoint::side::target, offset.value));
+    CO_TRY_ASSIGN(const counterpart after,
+                  co_await map.translate(slot, checkpoint::side::target, offset.value + 1));
+    // Reading that offset has moved a reader on.
+    co_return next.is == counterpart::kind::trimmed || next.offset != after.offset ||
+        next.read_end != after.read_end;
+}
+
 task<std::vector<evidence>> gather_evidence(lane_context& lane, std::vector<lane_partition*> partitions) {
     std::vector<evidence> cases;
     cases.reserve(partitions.size());
@@ -300,6 +318,7 @@ task<std::vector<evidence>> gather_evidence(lane_context& lane, std::vector<lane
         const route target = route::to(lane.target.view(), partition->target);
         cases.push_back({
             .partition = partition,
+            .verification = partition->term.verification,
             .source_route = source,
             .target_route = target,
             .source = {.cluster_id = lane.source.view().cluster_id.value_or(""), .topic_id = source.topic_id},

@@ -10,6 +10,7 @@ namespace ferry::replicator {
 // What both clusters say of one partition.
 struct evidence {
     lane_partition* partition = nullptr;
+    std::uint64_t verification = 0;  // The term's, before anything was asked.
     route source_route;
     route target_route;
 
@@ -26,5 +27,8 @@ struct evidence {
 // Asks about all of the partitions together, so the number of requests does not grow with them. Both views
 // must be fresh, and every partition must have a leader on both sides.
 task<std::vector<evidence>> gather_evidence(lane_context& lane, std::vector<lane_partition*> partitions);
+
+// Whether the journal has a record of that partition as copied to the offset.
+task<result<bool>> holds_a_copy_at(lane_context& lane, kafka::topic_partition source, target_offset offset);
 
 }  // namespace ferry::replicator

@@ -124,10 +124,19 @@ task<> inspector::watch_for_leftovers() {
                  producers.value_or(std::vector<kafka::active_producer>{})) {
                 if (producer.open_since >= 0 && producer.id == lane_.producer.id()) {
                     partition->term.searched = {};
-                    settle(*partition, producer);
+                    co_await settle_uninspected(*partition, producer);
                 }
             }
         }
+    }
+}
+
+// Nobody has looked for a cut, which can take the marker of any earlier transaction, also an aborted one.
+task<> inspector::settle_uninspected(lane_partition& partition, kafka::active_producer open) {
+    const std::uint64_t verification = partition.term.verification;
+    const result<bool> covered = co_await holds_a_copy_at(lane_, partition.source, {open.open_since});
+    if (covered && is_at_rest(partition.term) && partition.term.verification == verification) {
+        settle(partition, open, *covered);
     }
 }
 
@@ -170,7 +179,8 @@ task<> inspector::inspect(std::vector<lane_partition*> partitions) {
             lane_.source_failed(*found.partition, *found.source_failure);
         } else if (found.target_failure) {
             lane_.target_failed(*found.partition, *found.target_failure);
-        } else if (awaits_inspection(*found.partition) && found.partition->topic != nullptr) {
+        } else if (awaits_inspection(*found.partition) && found.partition->topic != nullptr &&
+                   found.partition->term.verification == found.verification) {
             decide(found);
         }
     }
@@ -227,7 +237,8 @@ bool inspector::target_is_usable(lane_partition& partition) {
 void inspector::decide(evidence& found) {
     lane_partition& partition = *found.partition;
     if (found.open_producer && !found.target.cut) {
-        settle(partition, *found.open_producer);
+        settle(partition, *found.open_producer,
+               found.open_producer->open_since < lane_.record_of(partition)->target_end.value);
         return;
     }
     if (partition.halted && inspection_sees(partition.halted->shown.why)) {
@@ -257,8 +268,8 @@ void inspector::decide(evidence& found) {
     }
 }
 
-void inspector::settle(lane_partition& partition, const kafka::active_producer& open) {
-    const bool covered = open.open_since < lane_.record_of(partition)->target_end.value;
+void inspector::settle(lane_partition& partition, const kafka::active_producer& open, bool covered) {
+    ++partition.term.verification;  // Evidence that is on its way still shows the transaction as open.
     if (open.id != lane_.producer.id()) {
         lane_.halt_partition(
             partition, cause::target_topic,

@@ -25,7 +25,9 @@ private:
     bool target_is_usable(lane_partition& partition);
     void source_is_missing(lane_partition& partition);
     void decide(evidence& found);
-    void settle(lane_partition& partition, const kafka::active_producer& open);
+    task<> settle_uninspected(lane_partition& partition, kafka::active_producer open);
+    // `covered`: the journal has the transaction's records as copied.
+    void settle(lane_partition& partition, const kafka::active_producer& open, bool covered);
     [[nodiscard]] circumstances around(const lane_partition& partition) const;
 
     lane_context& lane_;

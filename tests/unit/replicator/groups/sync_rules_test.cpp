@@ -30,6 +30,18 @@ TEST(sync_rules, a_crash_between_the_journal_and_the_commit_is_no_move) {
     EXPECT_EQ(step.commit, committed(30));
 }
 
+TEST(sync_rules, a_commit_of_its_own_that_arrives_late_is_no_move) {
+    const sync_step repeated = decide_sync({{synced(20, 10)}, synced(20), committed(10)});
+    const sync_step later = decide_sync({repeated.journal, synced(30), committed(20)});
+    const sync_step settled = decide_sync({later.journal, synced(30), committed(30)});
+
+    const sync_step step = decide_sync({settled.journal, synced(30), committed(20)});
+
+    EXPECT_FALSE(step.journal.moved);
+    EXPECT_EQ(step.commit, committed(30));
+    EXPECT_TRUE(decide_sync({settled.journal, synced(30), committed(10)}).journal.moved);
+}
+
 TEST(sync_rules, a_reset_on_the_source_is_followed_backwards) {
     EXPECT_EQ(decide_sync({{synced(20)}, synced(3), committed(20)}).commit, committed(3));
 }

@@ -66,7 +66,7 @@ TEST(lag_tracker, a_backlog_that_is_not_dated_yet_does_not_read_as_fresh) {
     lag_tracker lag;
     lag.observe(ends_at(1000, 500));
     EXPECT_EQ(lag.lag_seconds(at_second(1001)), std::nullopt);
-    EXPECT_EQ(lag.lag_seconds(at_second(1060)), 60);
+    EXPECT_EQ(lag.lag_seconds(at_second(1060)), std::nullopt);
 }
 
 TEST(lag_tracker, a_long_backlog_never_reads_lower_than_it_is) {

@@ -1,0 +1,1 @@
+"""The simulator's workload and checker, on real processes. See docs/soak.md."""

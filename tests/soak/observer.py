@@ -1,0 +1,61 @@
+"""Sets ferry's claims beside what the clusters hold."""
+
+import random
+from collections.abc import Mapping
+from contextlib import suppress
+
+from confluent_kafka import KafkaException
+
+from harness.client import Client
+from soak.control import Control
+from soak.history import GROUP, TOPIC, History, log_name
+from soak.worker import Worker
+
+LAG_ROUNDING_MICROSECONDS = 2000
+
+
+class Observer(Worker):
+    def __init__(
+        self, history: History, chance: random.Random, control: Control, clients: Mapping[str, Client]
+    ) -> None:
+        super().__init__(chance)
+        self._history = history
+        self._control = control
+        self._clients = clients
+
+    def _work(self) -> None:
+        while self._goes_on(0.5, 2):
+            with suppress(KafkaException, TimeoutError):
+                self._sample_lag()
+                self._sample_offsets(self.chance.choice(list(self._clients)))
+
+    def _sample_lag(self) -> None:
+        asked = self._history.now()
+        for name, flow in self._control.flows().items():
+            source, target = name.split("-to-")
+            ends = self._clients[target].end_offsets(TOPIC)
+            for each in flow["partitions"] if ends else []:
+                if each["lag_seconds"] is not None:
+                    number = each["partition"]
+                    copied_until = asked - int(each["lag_seconds"] * 1e6) - LAG_ROUNDING_MICROSECONDS
+                    self._history.note(
+                        "lag",
+                        log=log_name(source, number),
+                        copy=log_name(target, number),
+                        end=ends[number],
+                        began=max(copied_until, 0),
+                    )
+
+    def _sample_offsets(self, region: str) -> None:
+        asked = self._history.now()
+        offsets = self._clients[region].committed(GROUP, TOPIC)
+        ends = self._clients[region].end_offsets(TOPIC)
+        for number, offset in offsets.items() if ends else []:
+            self._history.note(
+                "offset",
+                group=GROUP,
+                log=log_name(region, number),
+                offset=offset,
+                end=ends[number],
+                began=asked,
+            )
