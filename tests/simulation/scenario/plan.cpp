@@ -85,7 +85,7 @@ void choose_faults(plan& chosen, dice& chance) {
             chosen.faults.push_back(kind);
         }
     }
-    if (chosen.flaw != weakness::none || chosen.faults.empty()) {
+    if (chosen.faults.empty()) {
         chosen.faults = {fault_kind::power_cut, fault_kind::lost_reply, fault_kind::kill};
     }
     chosen.fault_time = 15s + 10s * std::ssize(chosen.episodes);
@@ -100,7 +100,7 @@ topology choose_shape(dice& chance) {
 
 }  // namespace
 
-plan plan_for(std::uint64_t seed, weakness flaw) {
+plan plan_for(std::uint64_t seed) {
     constexpr std::array<duration, 3> commit_intervals{20ms, 100ms, 500ms};
     constexpr std::array<duration, 3> request_timeouts{2s, 5s, 30s};
     constexpr std::array segment_sizes{4096, 65536};
@@ -115,11 +115,8 @@ plan plan_for(std::uint64_t seed, weakness flaw) {
                 .commit_interval = chance.one_of(commit_intervals),
                 .request_timeout = chance.one_of(request_timeouts),
                 .wan_delay = chance.between(1ms, 40ms),
-                .segment_bytes = chance.one_of(segment_sizes),
-                .flaw = flaw};
-    if (flaw != weakness::none) {
-        chosen.shape = topology::standby;
-    } else if (chosen.shape == topology::standby) {
+                .segment_bytes = chance.one_of(segment_sizes)};
+    if (chosen.shape == topology::standby) {
         choose_story(chosen, chance);
     } else if (chosen.shape == topology::mesh) {
         chosen.keeps_names = false;

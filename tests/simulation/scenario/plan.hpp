@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/planted_bugs.hpp"
 #include "base/time.hpp"
 
 namespace ferry::simulation {
@@ -93,6 +94,7 @@ struct plan {
     std::vector<fault_kind> faults;
     duration fault_time{};
     weakness flaw = weakness::none;
+    bug planted = bug::none;
 
     [[nodiscard]] bool has(fault_kind fault) const;
     [[nodiscard]] bool has(trait wanted) const;
@@ -111,7 +113,7 @@ struct plan {
     [[nodiscard]] std::string summary() const;
 };
 
-plan plan_for(std::uint64_t seed, weakness flaw = weakness::none);
+plan plan_for(std::uint64_t seed);
 
 std::string_view name_of(fault_kind fault);
 std::string_view name_of(upheaval change);

@@ -17,6 +17,7 @@ std::string application_host(const std::string& region) {
 
 stage::stage(plan chosen, event_listener listener)
     : script{std::move(chosen)}, around{~script.seed}, listener_{std::move(listener)} {
+    planted_bug = script.planted;
     threads_.emplace_back(around, hosts_.emplace_back("director"));
     for (const std::string& region : script.regions()) {
         brokers.emplace_back(around, region, script);

@@ -298,6 +298,41 @@ TEST(checker, finds_a_gap_that_nobody_reported) {
       - gap log=e offset=0 end=1)");
 }
 
+TEST(checker, finds_an_orphan_of_a_cut_that_nobody_reported) {
+    EXPECT_ONLY("silent-gap", copied(R"(
+        cut log=e offset=1 end=100
+      - gap log=e offset=1 end=1)"));
+}
+
+TEST(checker, excuses_a_compacted_record_only_by_a_later_one_with_its_key) {
+    EXPECT_ONLY("lost", R"(
+        route log=e copy=w
+        send client=p log=e record=a key=k offset=0
+        send client=p log=e record=b key=k offset=1
+        stored log=e record=a offset=0
+        stored log=e record=b offset=1
+      + stored log=w record=a offset=0
+      - stored log=w record=b offset=1)");
+}
+
+TEST(checker, compares_the_reads_of_a_record_whose_timestamp_the_broker_set) {
+    EXPECT_ONLY("altered", R"(
+        route log=e copy=w
+        send client=p log=e record=a offset=0
+        stored log=e record=a offset=0 content=1
+      + stored log=w record=a offset=0 content=2
+      - stored log=w record=a offset=0 content=1)");
+}
+
+TEST(checker, finds_offsets_that_were_promoted_without_their_output) {
+    EXPECT_ONLY("torn-at-failover", copied(R"(
+      + gated group=g
+        poll client=c group=g log=e record=a offset=0
+        commit group=g log=e offset=1
+        resume client=c group=g log=w offset=6
+        promoted copy=w offset=6 end=6 what=forced)"));
+}
+
 TEST(checker, finds_lag_that_lies) {
     EXPECT_ONLY("lag-that-lies", copied(R"(
       + lag log=e copy=w end=7 began=4

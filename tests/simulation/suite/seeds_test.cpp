@@ -85,23 +85,5 @@ TEST(simulation, a_backlog_that_has_just_been_found_does_not_read_as_fresh) {
     EXPECT_EQ(judge(quietly(plan_for(17))).text(), "");
 }
 
-bool is_caught(weakness flaw, const std::string& name) {
-    constexpr std::uint64_t seeds_max = 20;
-    for (std::uint64_t seed = 1; seed <= seeds_max; ++seed) {
-        if (judge(quietly(plan_for(seed, flaw))).anomalies.contains(name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-TEST(simulation, catches_a_broker_that_acknowledges_before_it_syncs) {
-    EXPECT_TRUE(is_caught(weakness::no_sync, "lost-write"));
-}
-
-TEST(simulation, catches_a_mirror_without_transactions) {
-    EXPECT_TRUE(is_caught(weakness::at_least_once, "doubled"));
-}
-
 }  // namespace
 }  // namespace ferry::simulation

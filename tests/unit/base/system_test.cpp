@@ -16,6 +16,11 @@ protected:
         EXPECT_THAT(co_await to.write(pieces), succeeds());
     }
 
+    static task<> send_soon(event_loop& loop, stream& to, std::string_view text) {
+        co_await loop.sleep_for(5ms);
+        co_await send_all(to, {as_bytes(text)});
+    }
+
     system_environment system;
     environment& env = system.env();
 };
@@ -41,6 +46,19 @@ TEST_F(real_system, a_write_of_many_pieces_larger_than_the_socket_buffer_arrives
     client.reset();
     EXPECT_THAT(block_on(env.loop, accepted->read_some(received.writable())),
                 fails_with(error_kind::unreachable, "closed"));
+}
+
+TEST_F(real_system, a_read_that_expects_much_still_ends_on_little_and_leaves_the_next_one_alert) {
+    auto server = env.net.listen({"localhost", 0}).value();
+    auto client = block_on(env.loop, env.net.connect(server->local())).value();
+    auto accepted = block_on(env.loop, server->accept()).value();
+    const shared_bytes buffer = shared_bytes::allocate(mib);
+
+    for (const auto read : {&stream::read_expected, &stream::read_some}) {
+        task_group writing{env.loop};
+        writing.spawn(send_soon(env.loop, *client, "few"));
+        EXPECT_EQ(block_on(env.loop, ((*accepted).*read)(buffer.writable())).value(), 3);
+    }
 }
 
 TEST_F(real_system, a_busy_port_is_named) {
