@@ -12,6 +12,13 @@
 namespace ferry::replicator {
 namespace {
 
+// An instance that has just started may not have seen the opposite flow yet, and would leave out a group's
+// offsets in that flow's copies.
+std::shared_ptr<const lane_plan> assuming_an_opposite(lane_plan plan) {
+    plan.has_opposite = true;
+    return std::make_shared<lane_plan>(std::move(plan));
+}
+
 // Checks what operators ask for, and turns it into decisions in the journal.
 class flow final : public flow_control {
 public:
@@ -145,13 +152,13 @@ task<result<translation>> flow::translate(std::string topic, std::int32_t partit
 
 task<result<group_status>> flow::move_group(std::string group, instant deadline) {
     CO_TRY(check_copies(std::nullopt));
-    group_sync helper{env_, settings(), supervisor_.plan()};
+    group_sync helper{env_, settings(), assuming_an_opposite(*supervisor_.plan())};
     co_return co_await helper.move_group(std::move(group), deadline);
 }
 
 task<result<group_status>> flow::follow_group(std::string group, instant deadline) {
     CO_TRY(check_copies(std::nullopt));
-    group_sync helper{env_, settings(), supervisor_.plan()};
+    group_sync helper{env_, settings(), assuming_an_opposite(*supervisor_.plan())};
     co_return co_await helper.follow_group(std::move(group), deadline);
 }
 

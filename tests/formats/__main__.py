@@ -39,6 +39,7 @@ def live_through_a_failover(site: Site) -> None:
     site.operator.run("failback", "--producers-stopped")
     site.east.client.produce("orders", numbered(10, first=2000, partitions=2))
     site.west.client.read("orders", at_least=len(site.east.client.read("orders")))
+    site.east.client.commit_offsets(GROUP, "orders", {0: 31, 1: 5})
     site.east.client.delete_records("orders", 2, partition=1)
 
 
