@@ -48,8 +48,10 @@ def _facts_of(broker: FerryBroker) -> Json:
         },
         "users": sorted(client.admin.describe_user_scram_credentials().result()),
         "cleanup": {topic: client.configs(topic)["cleanup.policy"] for topic in TOPICS},
-        "starts": {topic: client.start_offsets(topic) for topic in TOPICS},
-        "records": {topic: [repr(record) for record in client.read(topic)] for topic in TOPICS},
+        "starts": client.start_offsets("orders"),
+        "orders": [repr(record) for record in client.read("orders")],
+        # Compaction may go on.
+        "prices": sorted({record.key: repr(record) for record in client.read("prices")}.values()),
     }
 
 
