@@ -113,7 +113,8 @@ bool failover_state::fits(const operation_request& request) const {
     const bool needs_promoted =
         request.kind == operation_kind::rescue || request.kind == operation_kind::undo;
     return std::ranges::all_of(request.topics, [&](const scoped_topic& topic) {
-        return is_failed_over(topic.name) == needs_promoted;
+        return is_failed_over(topic.name) == needs_promoted ||
+               (request.kind == operation_kind::forced && standing(topic.name).may_have_left);
     });
 }
 
@@ -200,7 +201,8 @@ void failover_state::promote(const operation& by) {
         if (!topic.local.empty()) {
             topic_standing& stands = edit(topic.name);
             stands.promoted_by = by.number;
-            stands.refills = false;
+            stands.is_held = stands.is_held && !stands.may_have_left;
+            stands.refills = stands.may_have_left = false;
         }
     }
 }
@@ -208,6 +210,7 @@ void failover_state::promote(const operation& by) {
 void failover_state::reinstate(const std::string& topic) {
     topic_standing& stands = edit(topic);
     stands.promoted_before = std::exchange(stands.promoted_by, 0);
+    stands.may_have_left = false;
     counts_.erase(topic);
     erase_topic(stranded_, topic);
     erase_topic(passed_over_, topic);
@@ -291,7 +294,9 @@ void failover_state::take(const opposite_note& note) {
     using enum opposite_note::kind;
     if (note.asks == hand_over ? !handed_.contains(note.key) : !released_.contains(note.key)) {
         for (const topic_fence& fence : note.fences) {
-            edit(fence.topic).earlier_fence = fence;
+            topic_standing& stands = edit(fence.topic);
+            stands.earlier_fence = fence;
+            stands.may_have_left = stands.promoted_by != 0;
         }
     }
     if (note.asks == hand_over && handed_.insert(note.key).second) {

@@ -18,6 +18,9 @@ struct topic_standing {
     std::int32_t promoted_before = 0;  // For when a hand-over is taken back.
     bool is_handed = false;
     bool is_held = false;
+    // Since the promotion, a failback has fenced the target. If the source dies before the hand-over, this
+    // journal cannot tell where the applications are, so the topic may be forced over again.
+    bool may_have_left = false;
     bool refills = false;
     std::vector<std::int64_t> starts;
     std::vector<std::int64_t> passed;

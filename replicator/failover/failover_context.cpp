@@ -54,12 +54,14 @@ bool failover_context::is_returning(std::int64_t producer_id) const {
     return came_from(host.plan()->target_cluster_id, producer_id, journals.flows());
 }
 
+// The clocks decide only where neither has heard of the other.
 bool failover_context::is_superseded(const operation& own, const std::string& topic) const {
     return std::ranges::any_of(journals.flows(), [&](const inbound_flow& other) {
         const failover_state& theirs = other.control->failover();
         const shared_operation later = theirs.find(theirs.standing(topic).promoted_by);
         return later && later->topic(topic) != nullptr &&
                later->request.source_cluster_id == own.request.target_cluster_id &&
+               !failover().was_handed(later->key()) &&
                (theirs.was_handed(own.key()) || later->request.asked > own.request.asked);
     });
 }

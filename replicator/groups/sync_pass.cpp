@@ -142,7 +142,11 @@ void sync_pass::keep_translatable(const std::string& name, visit& group) {
         const kafka::topic_view* source = sync_.source.view().topic(which.topic);
         // A target that has lost its topics has lost the offset that this one was made from.
         const bool refills = sync_.plan->control->failover().standing(which.topic).refills;
-        if (source == nullptr || (!refills && sync_.offsets.was_synced_here(name, which, committed.offset))) {
+        const auto before = group.facts.journaled.offsets.find(which);
+        const bool has_committed =
+            before != group.facts.journaled.offsets.end() && before->second.source.value >= 0;
+        if (source == nullptr ||
+            (!refills && sync_.offsets.was_synced_here(name, which, committed.offset, has_committed))) {
             return true;
         }
         const checkpoint::partition_record* record = sync_.offsets.record_of(which);
@@ -217,6 +221,7 @@ task<result<checkpoint::synced_offset>> sync_pass::translate_one(const kafka::to
         const instant began = sync_.env.loop.now();
         CO_TRY_ASSIGN(const translated found, co_await sync_.offsets.to_target(which, committed.offset));
         round_.search_time_left -= searches ? sync_.env.loop.now() - began : duration{};
+        CO_TRY(co_await check_copy_reaches(which, found.offset));
         wanted.source = {committed.offset};
         wanted.target = {found.offset + planted_error(committed.offset - record.position.value)};
         wanted.basis = record.present_stage();
@@ -233,6 +238,22 @@ task<result<checkpoint::synced_offset>> sync_pass::translate_one(const kafka::to
     wanted.target.value = std::max(wanted.target.value, ends_.at(which).target_start.value_or(0));
     wanted.metadata = committed.metadata;
     co_return wanted;
+}
+
+// The journal knows nothing of a cut until the lane has met it.
+task<result<>> sync_pass::check_copy_reaches(kafka::topic_partition which, std::int64_t offset) {
+    if (offset <= ends_.at(which).target_end.value_or(-1)) {
+        co_return {};
+    }
+    const auto end = co_await kafka::list_offset(sync_.target, sync_.target_of(which), kafka::latest_offset,
+                                                 kafka::isolation::read_uncommitted);
+    if (!end && !kafka::is_withheld(end.error())) {
+        co_return fail(error_kind::in_use, "the copy's end is not known: {}", end.error().message);
+    }
+    if (end && *end < offset) {
+        co_return fail(error_kind::in_use, "the copy is shorter than the journal says");
+    }
+    co_return {};
 }
 
 task<> sync_pass::read_target() {

@@ -50,6 +50,7 @@ private:
     task<result<checkpoint::synced_offset>> translate_one(const kafka::topic_partition& which,
                                                           const kafka::committed_offset& committed,
                                                           visit& group);
+    task<result<>> check_copy_reaches(kafka::topic_partition which, std::int64_t offset);
     task<> read_target();
     task<result<>> write();
     void conclude(const std::string& name, visit& group);

@@ -340,13 +340,17 @@ bool translator::is_copied_back(const std::string& topic) const {
 }
 
 bool translator::was_synced_here(const std::string& group, const kafka::topic_partition& source,
-                                 std::int64_t offset) const {
+                                 std::int64_t offset, bool has_committed_since) const {
     const checkpoint::partition_record* record = record_of(source);
     const kafka::topic_partition theirs = record != nullptr ? record->target() : source;
     return std::ranges::any_of(opposites_, [&](const auto& entry) {
         const checkpoint::synced_group* synced = entry.second.groups.find(group);
-        return synced != nullptr && synced->offsets.contains(theirs) &&
-               synced->offsets.at(theirs).accounts_for(offset);
+        if (synced == nullptr || !synced->offsets.contains(theirs)) {
+            return false;
+        }
+        const bool has_stopped =
+            synced->moved || entry.second.control->failover().is_failed_over(theirs.topic);
+        return synced->offsets.at(theirs).accounts_for(offset) && !(has_stopped && has_committed_since);
     });
 }
 

@@ -58,9 +58,10 @@ public:
 
     // Whether a flow from the target writes, or once wrote, this source topic.
     [[nodiscard]] bool is_copied_back(const std::string& topic) const;
-    // Whether the flow in the other direction committed this offset on the source.
+    // Whether the flow in the other direction committed this offset on the source. Once that flow has stopped
+    // and the group `has_committed_since`, the same value is the group's own.
     [[nodiscard]] bool was_synced_here(const std::string& group, const kafka::topic_partition& source,
-                                       std::int64_t offset) const;
+                                       std::int64_t offset, bool has_committed_since) const;
 
 private:
     // The opposite flow's copy of one of the target's partitions, under a prefix. It is described as if this

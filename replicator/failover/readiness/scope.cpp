@@ -7,6 +7,11 @@
 namespace ferry::replicator {
 namespace {
 
+bool is_on_the_target(const assessment& check, const std::string& topic) {
+    const checkpoint::topic_standing& stands = check.context.failover().standing(topic);
+    return stands.promoted_by != 0 && !(check.is_forced() && stands.may_have_left);
+}
+
 // The flow's topics, with their numbers of partitions. A planned failover also waits for those that the
 // source has and the lanes have yet to take on.
 std::map<std::string, std::int32_t> topics_in_motion(const assessment& check) {
@@ -30,7 +35,7 @@ std::map<std::string, std::int32_t> topics_in_motion(const assessment& check) {
         const checkpoint::topic_standing& stands = context.failover().standing(name);
         const bool is_left_out = context.host.plan()->left_out.contains(name) &&
                                  !context.failover().is_stopped(name) && !stands.is_held;
-        return !selector.select(name).selected || is_left_out || stands.promoted_by != 0 ||
+        return !selector.select(name).selected || is_left_out || is_on_the_target(check, name) ||
                (context.flow.is_derived && !stands.is_handed);
     });
     return counts;
@@ -126,7 +131,7 @@ result<> choose_failover_scope(assessment& check) {
     checkpoint::operation_request& request = check.draft.request;
     const std::map<std::string, std::int32_t> moving = topics_in_motion(check);
     for (const std::string& name : check.order.topics) {
-        if (context.failover().is_failed_over(name)) {
+        if (is_on_the_target(check, name)) {
             return fail(error_kind::refused, "{} is failed over already. See `ferry status {}`", name,
                         context.flow.name);
         }

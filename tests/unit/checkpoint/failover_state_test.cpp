@@ -150,6 +150,21 @@ TEST_F(failover_log, a_hand_over_that_is_taken_back_leaves_the_flow_failed_over)
     EXPECT_TRUE(state.is_failed_over("orders") && state.is_failed_over("made-later"));
 }
 
+TEST_F(failover_log, a_topic_whose_failback_was_not_handed_over_can_be_forced_over_once_more) {
+    fail_over();
+    append(opposite_note{.asks = opposite_note::kind::hold,
+                         .key = 7,
+                         .topics = {{"orders"}},
+                         .fences = {{"orders", fence_kind::size}}});
+
+    fail_over();
+    fail_over();
+
+    EXPECT_EQ(state.operations().size(), 2);
+    EXPECT_EQ(state.standing("orders").promoted_by, 2);
+    EXPECT_FALSE(state.standing("orders").is_held);
+}
+
 TEST_F(failover_log, a_hold_that_comes_after_its_release_is_void) {
     hand_over(7, opposite_note::kind::release);
     hand_over(7, opposite_note::kind::hold);

@@ -24,6 +24,7 @@ consumer::consumer(stage& scene, std::string region, bool is_exact)
     : stage_{scene},
       region_{std::move(region)},
       is_exact_{is_exact},
+      may_be_overwritten_{scene.faults_under_way > 0 && !scene.script.has(trait::membership)},
       kafka_{scene.applications_in(region_), scene.client_settings(region_, "app")},
       life_{kafka_.env().loop} {
     life_.spawn(run());
@@ -100,7 +101,17 @@ task<result<>> consumer::take_up_partitions() {
         if (is_new) {
             note_seek(which, offset);
         }
+        // A commit of ferry's may still be on its way, and only members keep that out (docs/offsets.md).
+        if (is_new && may_be_overwritten_) {
+            stage_.note({.kind = event_kind::commit,
+                         .outcome = call_outcome::unknown,
+                         .client = "ferry",
+                         .group = group_name,
+                         .log = stage_.log_name(region_, which),
+                         .offset = 0});
+        }
     }
+    may_be_overwritten_ = false;
     co_return {};
 }
 

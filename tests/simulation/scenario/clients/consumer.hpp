@@ -29,6 +29,7 @@ private:
     stage& stage_;
     std::string region_;
     bool is_exact_;
+    bool may_be_overwritten_;
     kafka::cluster kafka_;
     group_seat seat_{kafka_};
     kafka::by_partition<std::int64_t> positions_;

@@ -14,9 +14,18 @@ task<> nemesis::run(duration length) {
         if (quiet_since > 0) {
             stage_.note({.kind = event_kind::calm, .began = quiet_since});
         }
-        faults_.spawn(strike(stage_.chance().one_of(stage_.script.faults)));
+        faults_.spawn(count(strike(stage_.chance().one_of(stage_.script.faults))));
     }
     co_await faults_.join();
+    const std::int64_t healed = stage_.now();
+    co_await stage_.pause(200ms, 200ms);
+    stage_.note({.kind = event_kind::calm, .began = healed});
+}
+
+task<> nemesis::count(task<> fault) {
+    ++stage_.faults_under_way;
+    co_await fault;
+    --stage_.faults_under_way;
 }
 
 task<> nemesis::strike(fault_kind kind) {
