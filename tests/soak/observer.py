@@ -34,8 +34,9 @@ class Observer(Worker):
         for name, flow in self._control.flows().items():
             source, target = name.split("-to-")
             ends = self._clients[target].end_offsets(TOPIC)
+            held = {lane["index"] for lane in flow["lanes"] if lane["here"]}
             for each in flow["partitions"] if ends else []:
-                if each["lag_seconds"] is not None:
+                if each["lag_seconds"] is not None and each["lane"] in held:
                     number = each["partition"]
                     copied_until = asked - int(each["lag_seconds"] * 1e6) - LAG_ROUNDING_MICROSECONDS
                     self._history.note(

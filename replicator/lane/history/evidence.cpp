@@ -216,6 +216,8 @@ private:
                     found.target.has_foreign_producer = true;
                 } else if (producer.open_since >= 0) {
                     found.open_producer = producer;
+                    found.open_is_copied =
+                        producer.open_since < lane_.record_of(*found.partition)->target_end.value;
                 }
             }
         };
@@ -236,11 +238,19 @@ private:
         if (record.target_end <= found.target.log_end && !found.partition->pipe.overlap()) {
             CO_TRY_ASSIGN(const bool intact,
                           co_await holds_last_copied_batch(found.partition->target, record));
-            if (intact) {
+            // An aborted batch from after the cut can end at the very same offset.
+            CO_TRY_ASSIGN(const target_offset aborted_from,
+                          co_await start_of_aborted_around(found, record.target_end));
+            if (intact && aborted_from == record.target_end) {
                 co_return {};
             }
         }
-        CO_TRY_ASSIGN(const target_offset cut, co_await start_of_split_transaction(found, *suspected));
+        if (found.open_producer) {
+            CO_TRY_ASSIGN(found.open_is_copied,
+                          co_await holds_a_copy_at(lane_, record.source, {found.open_producer->open_since}));
+            co_return {};  // It is looked at again once that transaction has ended.
+        }
+        CO_TRY_ASSIGN(const target_offset cut, co_await start_of_aborted_around(found, *suspected));
         checkpoint::offset_map map{lane_.target, lane_.journal.journal()};
         CO_TRY(co_await map.catch_up());
         CO_TRY_ASSIGN(const checkpoint::counterpart first_lost,
@@ -250,11 +260,10 @@ private:
         co_return {};
     }
 
-    // A cut takes the marker of the transaction that it splits. The rest of that is then open, or has been
-    // aborted with a later one, so it is lost as well.
-    task<result<target_offset>> start_of_split_transaction(const evidence& found, target_offset cut) {
-        std::int64_t start =
-            std::min(cut.value, found.open_producer ? found.open_producer->open_since : cut.value);
+    // A cut takes the marker of the transaction that it splits. If a write has followed, the rest of it was
+    // aborted with that write, and is lost as well.
+    task<result<target_offset>> start_of_aborted_around(const evidence& found, target_offset cut) {
+        std::int64_t start = cut.value;
         if (cut >= found.target.log_start) {
             const auto page =
                 co_await kafka::read_page(lane_.target, found.partition->target, cut.value, {.bytes = kib});

@@ -19,6 +19,7 @@ struct evidence {
     source_ends ends;
     std::optional<source_offset> start;  // For a new partition, unless it is the log's start.
     std::optional<kafka::active_producer> open_producer;  // One of the lane's, with a transaction open there.
+    bool open_is_copied = false;                          // By the journal, that transaction was committed.
 
     std::optional<error> source_failure;
     std::optional<error> target_failure;

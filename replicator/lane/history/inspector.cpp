@@ -236,9 +236,8 @@ bool inspector::target_is_usable(lane_partition& partition) {
 
 void inspector::decide(evidence& found) {
     lane_partition& partition = *found.partition;
-    if (found.open_producer && !found.target.cut) {
-        settle(partition, *found.open_producer,
-               found.open_producer->open_since < lane_.record_of(partition)->target_end.value);
+    if (found.open_producer) {
+        settle(partition, *found.open_producer, found.open_is_copied);
         return;
     }
     if (partition.halted && inspection_sees(partition.halted->shown.why)) {
@@ -255,7 +254,7 @@ void inspector::decide(evidence& found) {
     }
     partition.term.source = found.source_route;
     partition.term.target = found.target_route;
-    partition.term.verified = !outcome.record.held && !found.open_producer;
+    partition.term.verified = !outcome.record.held;
     ++partition.term.verification;
     partition.pipe.restart(outcome.record);
     if (must_write_first(outcome.record, lane_.flow)) {

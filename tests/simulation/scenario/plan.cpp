@@ -63,6 +63,8 @@ bool allows(const plan& chosen, fault_kind wanted) {
         case fault_kind::copy_retention:
             return chosen.is_one_way() && keeps_its_files && chosen.shape != topology::chain;
         case fault_kind::reverted_fence: return !chosen.episodes.empty();
+        // A cut can reopen another lane's transaction. Ferry then halts until an operator has aborted it.
+        case fault_kind::more_lanes: return chosen.change != upheaval::target_truncated;
         default: return true;
     }
 }

@@ -84,7 +84,18 @@ private:
         const auto resume = [](replicator::flow_control& flow) { return flow.resume(std::nullopt); };
         while (plan_.change == upheaval::source_rebuilt) {
             co_await stage_.pause(1s, 3s);
-            std::ignore = co_await stage_.ask_ferry<void>(plan_.flows().front().name(), resume);
+            const std::string flow = plan_.flows().front().name();
+            const auto status = co_await stage_.status_of(flow);
+            if (!status || !status->problem.value_or("").starts_with("Another cluster answers")) {
+                continue;
+            }
+            for (int partition = 0; partition < plan_.partitions; ++partition) {
+                stage_.note_once({.kind = event_kind::gap,
+                                  .log = stage_.log_name("east", {topic_name, partition}, -1),
+                                  .offset = 0,
+                                  .end = 0});
+            }
+            std::ignore = co_await stage_.ask_ferry<void>(flow, resume);
         }
     }
 

@@ -144,7 +144,8 @@ task<result<>> observer::sample_lag(std::string flow) {
         co_return {};
     }
     const replicator::partition_status& sampled = stage_.chance().one_of(status.partitions);
-    if (sampled.lag_seconds) {
+    // Another instance's report does not know how long it took to arrive (docs/guarantees.md).
+    if (sampled.lag_seconds && status.holds(sampled.lane)) {
         const kafka::topic_partition copy{sampled.target_topic, sampled.partition};
         CO_TRY_ASSIGN(const std::int64_t end, co_await high_watermark(cluster(status.target.alias), copy));
         const auto lag = static_cast<std::int64_t>(*sampled.lag_seconds * 1e6);
