@@ -1,6 +1,8 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
+add_custom_target(unit_tests)
+
 add_subdirectory(support)
 add_subdirectory(interop/bytes/probe)
 add_subdirectory(bench/journal)

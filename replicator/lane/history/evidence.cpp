@@ -231,7 +231,12 @@ private:
             co_return {};
         }
         const checkpoint::partition_record record = *known;
-        const auto suspected = suspected_cut(record, found.target, found.partition->pipe.overlap());
+        auto suspected = suspected_cut(record, found.target, found.partition->pipe.overlap());
+        // A cut that took just the last commit's marker lets the next marker abort those records.
+        if (!suspected && record.target_topic_id == found.target.topic_id &&
+            found.target.checked_epoch_end.end_offset == record.target_end.value) {
+            suspected = record.target_end;
+        }
         if (!suspected || record.target_end <= found.target.log_start) {
             co_return {};
         }

@@ -88,7 +88,8 @@ private:
             found_.add("offset-ahead-of-data", "{} had offset {} in {}, which ended at {}", seen.group,
                        seen.offset, seen.log, seen.end);
         }
-        if (const std::int64_t least = commits_[seen.log].least(seen.began); seen.offset < least) {
+        if (const std::int64_t least = commits_[seen.log].least(seen.began);
+            seen.offset < least && !is_being_committed(seen)) {
             found_.add(has_moved_ ? "group-rewound" : "lost-group-offset",
                        "{} had committed {} in {}, and found {} at {}", seen.group, least, seen.log,
                        seen.offset, seen.time);
@@ -105,6 +106,14 @@ private:
                 return;
             }
         }
+    }
+
+    // By a call that had begun, and was answered only later.
+    [[nodiscard]] bool is_being_committed(const event& seen) const {
+        return std::ranges::any_of(facts_.all(event_kind::commit), [&](const event* commit) {
+            return commit->group == seen.group && commit->log == seen.log && commit->offset == seen.offset &&
+                   commit->began <= seen.time && seen.time <= commit->time;
+        });
     }
 
     void check_nothing_is_reread(const event& resume) {

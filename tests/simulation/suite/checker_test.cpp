@@ -163,6 +163,16 @@ TEST(checker, finds_a_lost_group_offset_but_allows_a_late_commit_until_a_calm) {
         offset group=g log=e offset=0)"));
 }
 
+TEST(checker, allows_an_offset_that_a_slow_call_has_already_committed) {
+    EXPECT_ONLY("lost-group-offset", R"(
+        send client=p log=e record=a offset=9
+        stored log=e record=a offset=9
+        commit group=g log=e offset=5
+        offset group=g log=e offset=2
+      + commit group=g log=e offset=2
+      - commit group=g log=e offset=2 began=3)");
+}
+
 TEST(checker, finds_a_wait_that_ran_out) {
     EXPECT_ONLY("stuck", copied(R"(
       + await failed what=zero-lag

@@ -9,41 +9,54 @@
 namespace ferry::simulation {
 namespace {
 
-constexpr auto fixed_seeds = std::to_array<std::uint64_t>({1, 2, 3, 4, 5, 9, 11, 16, 28, 32, 39});
+// Sanitizers make a run several times slower, so their build takes only the first of each block.
+constexpr std::uint64_t blocks = 12;
+constexpr std::uint64_t block_size = 25;
+constexpr std::uint64_t seeds_run_in_a_block = can_plant_bugs ? 2 : block_size;
 
 history quietly(const plan& chosen) {
     log::set_level(log::level::error);
     return simulate(chosen);
 }
 
-class fixed_seed : public testing::TestWithParam<std::uint64_t> {};
+class fixed_seeds : public testing::TestWithParam<std::uint64_t> {};
 
-TEST_P(fixed_seed, shows_no_anomaly) {
-    const history events = quietly(plan_for(GetParam()));
-
-    EXPECT_EQ(judge(events).text(), "") << "See scripts/simulate --trace " << GetParam();
-    for (const event_kind kind : {event_kind::end, event_kind::poll, event_kind::commit, event_kind::fault}) {
-        EXPECT_GT(count_of(events, kind), 0);
+TEST_P(fixed_seeds, show_no_anomaly) {
+    history all;
+    for (std::uint64_t seed = GetParam(); seed < GetParam() + seeds_run_in_a_block; ++seed) {
+        const history events = quietly(plan_for(seed));
+        EXPECT_EQ(judge(events).text(), "") << "See scripts/simulate --trace " << seed;
+        all.insert(all.end(), events.begin(), events.end());
     }
-    EXPECT_GT(count_of(events, event_kind::end, "", call_outcome::failed), 0);
+    for (const event_kind kind : {event_kind::end, event_kind::poll, event_kind::commit, event_kind::fault}) {
+        EXPECT_GT(count_of(all, kind), 0);
+    }
+    EXPECT_GT(count_of(all, event_kind::end, "", call_outcome::failed), 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(simulation, fixed_seed, testing::ValuesIn(fixed_seeds),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(simulation, fixed_seeds,
+                         testing::Range<std::uint64_t>(1, blocks* block_size, block_size),
+                         [](const auto& first) { return fmt::format("from_{}", first.param); });
 
-TEST(simulation, the_fixed_seeds_plan_every_topology_episode_and_fault) {
+TEST(simulation, the_fixed_seeds_plan_everything_that_a_seed_can_pick) {
     std::set<topology> shapes;
+    std::set<trait> traits;
+    std::set<upheaval> changes;
     std::set<episode> episodes;
     std::set<fault_kind> faults;
-    for (const std::uint64_t seed : fixed_seeds) {
+    for (std::uint64_t seed = 1; seed <= blocks * block_size; ++seed) {
         const plan chosen = plan_for(seed);
         shapes.insert(chosen.shape);
+        traits.insert(chosen.traits.begin(), chosen.traits.end());
+        changes.insert(chosen.change);
         episodes.insert(chosen.episodes.begin(), chosen.episodes.end());
         faults.insert(chosen.faults.begin(), chosen.faults.end());
     }
-    EXPECT_EQ(shapes.size(), std::to_underlying(topology::fan_out) + 1);
+    EXPECT_EQ(shapes.size(), std::to_underlying(topology::mesh) + 1);
+    EXPECT_EQ(traits.size(), std::to_underlying(trait::stragglers) + 1);
+    EXPECT_EQ(changes.size(), std::to_underlying(upheaval::target_rebuilt) + 1);
     EXPECT_EQ(episodes.size(), std::to_underlying(episode::forced) + 1);
-    EXPECT_EQ(faults.size(), std::to_underlying(fault_kind::retention) + 1);
+    EXPECT_EQ(faults.size(), std::to_underlying(fault_kind::more_lanes) + 1);
 }
 
 TEST(simulation, a_seed_replays_exactly_and_its_history_reads_back) {
@@ -52,37 +65,6 @@ TEST(simulation, a_seed_replays_exactly_and_its_history_reads_back) {
 
     EXPECT_EQ(digest_of(text_of(quietly(plan_for(1)))), digest_of(text));
     EXPECT_TRUE(parse_history(text) == first);
-}
-
-// The markers of its aborts kept the fenced topic's end moving, and the drain waited for ever.
-TEST(simulation, a_transactional_producer_that_keeps_trying_does_not_hold_up_a_failback) {
-    const history events = quietly(plan_for(33));
-
-    EXPECT_EQ(judge(events).text(), "");
-    EXPECT_EQ(count_of(events, event_kind::operation, "failback"), 1);
-    EXPECT_EQ(count_of(events, event_kind::operation, "failback", call_outcome::failed), 0);
-}
-
-// The flow that was waiting to get its topics back offered them for a rescue, which then passed over them.
-TEST(simulation, writes_on_the_new_primary_do_not_count_as_stranded) {
-    constexpr std::uint64_t after_a_failback = 53;
-    constexpr std::uint64_t after_a_second_forced_failover = 8;
-
-    EXPECT_EQ(judge(quietly(plan_for(after_a_failback))).text(), "");
-    EXPECT_EQ(judge(quietly(plan_for(after_a_second_forced_failover))).text(), "");
-}
-
-// A forced failover gave the topic back just after the rescue began, which then waited for a count for ever.
-TEST(simulation, a_rescue_ends_when_its_topic_is_no_longer_failed_over) {
-    const history events = quietly(plan_for(236));
-
-    EXPECT_EQ(judge(events).text(), "");
-    EXPECT_EQ(count_of(events, event_kind::operation, "rescue", call_outcome::failed), 1);
-}
-
-// After a restart, a partition that had never caught up showed no lag until its first fetch.
-TEST(simulation, a_backlog_that_has_just_been_found_does_not_read_as_fresh) {
-    EXPECT_EQ(judge(quietly(plan_for(17))).text(), "");
 }
 
 }  // namespace

@@ -74,7 +74,6 @@ bool consumer::must_join() const {
 void consumer::rewind() {
     auto& [which, position] = stage_.chance().one_of(positions_);
     position = std::max<std::int64_t>(position - stage_.chance().between(1, 20), 0);
-    is_exact_ = false;
     note_seek(which, position);
 }
 
@@ -111,7 +110,7 @@ task<result<>> consumer::take_up_partitions() {
                          .offset = 0});
         }
     }
-    may_be_overwritten_ = false;
+    is_exact_ = may_be_overwritten_ = false;
     co_return {};
 }
 

@@ -1,6 +1,6 @@
 #include "tests/simulation/scenario/faults/log_files.hpp"
 
-#include "kafka/records/batch_view.hpp"
+#include "kafka/records/control_record.hpp"
 
 namespace ferry::simulation {
 
@@ -21,6 +21,10 @@ std::vector<batch_on_disk> batches_in(test::memory_disk& disk, const std::string
             break;
         }
         found.push_back({*batch, position});
+        if (batch->control) {
+            const auto marker = kafka::read_control_record(*batch).value();
+            found.back().is_abort_marker = marker && marker->type == kafka::control_type::abort;
+        }
         position += batch->size;
     }
     return found;

@@ -11,6 +11,7 @@ namespace ferry::simulation {
 
 struct batch_on_disk : kafka::batch_header {
     std::size_t position = 0;
+    bool is_abort_marker = false;
 
     [[nodiscard]] std::size_t end_position() const { return position + size; }
 };

@@ -6,12 +6,13 @@ namespace ferry::simulation {
 namespace {
 
 // As an unclean election does. Gives the offset of the cut, if the last segment has a place for one. An
-// application's transaction that lost its marker would hang, so with `spares_transactions` none does.
+// application's transaction that lost its marker would hang, so with `spares_transactions` none does. Nor
+// does an aborted one, which the next marker might commit (docs/guarantees.md).
 std::optional<std::int64_t> cut_tail(stage& scene, test::memory_disk& disk,
                                      const kafka::topic_partition& which, bool spares_transactions) {
     const std::vector<std::string> segments =
         segments_of(disk, fmt::format("/{}-{}/", which.topic, which.partition));
-    std::set<std::int64_t> open;
+    std::map<std::int64_t, std::int64_t> open;  // From a producer to its first offset.
     std::vector<batch_on_disk> places;
     for (const std::string& segment : segments) {
         places.clear();
@@ -19,10 +20,15 @@ std::optional<std::int64_t> cut_tail(stage& scene, test::memory_disk& disk,
             if (open.empty() || !spares_transactions) {
                 places.push_back(batch);
             }
+            if (batch.is_abort_marker && open.contains(batch.producer.id)) {
+                std::erase_if(places, [&](const auto& place) {
+                    return place.base_offset > open.at(batch.producer.id);
+                });
+            }
             if (batch.control) {
                 open.erase(batch.producer.id);
             } else if (batch.producer.transactional) {
-                open.insert(batch.producer.id);
+                open.try_emplace(batch.producer.id, batch.base_offset);
             }
         }
     }
