@@ -54,7 +54,9 @@ void partition_pipe::restart(const checkpoint::partition_record& record) {
     if (record.position != queue_.position()) {
         isolate_until_ = {};
     }
-    queue_.restart(record.position, record.source_epochs.empty() ? -1 : record.source_epochs.back().epoch);
+    const source_offset position =
+        is_planted(bug::save_progress_early) ? std::max(record.position, queue_.position()) : record.position;
+    queue_.restart(position, record.source_epochs.empty() ? -1 : record.source_epochs.back().epoch);
     target_end_ = record.target_end;
     known_to_broker_ = false;
     first_expected_.reset();
@@ -81,9 +83,6 @@ bool partition_pipe::can_send() const {
 result<std::optional<shared_bytes>> partition_pipe::send(kafka::reencoder& reencoder, std::size_t bytes_max,
                                                          kafka::producer_stamp producer) {
     if (in_flight_ < written_.size()) {
-        if (is_planted(bug::resend_as_new_batch)) {
-            stamp_next(written_[in_flight_].batch, producer);
-        }
         return written_[in_flight_++].batch.bytes;
     }
     while (unsent_.empty()) {
@@ -218,8 +217,7 @@ void partition_pipe::discard() {
 }
 
 haul partition_pipe::take_haul() {
-    haul_.progress.position =
-        is_planted(bug::save_progress_early) ? queue_.fetch_position() : queue_.position();
+    haul_.progress.position = queue_.position();
     haul_.progress.source_epochs = queue_.take_passed_epochs();
     return std::exchange(haul_, {});
 }

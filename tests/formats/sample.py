@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from harness.daemon import Daemon, Json
 from harness.failover import Operator
@@ -41,12 +42,13 @@ class Site:
 
 def _facts_of(broker: FerryBroker) -> Json:
     client = broker.client
+    users: Any = client.admin.describe_user_scram_credentials()
     return {
         "cluster id": client.metadata().cluster_id,
         "offsets": {
             str(partition): offset for partition, offset in client.committed(GROUP, "orders").items()
         },
-        "users": sorted(client.admin.describe_user_scram_credentials().result()),
+        "users": sorted(users.result()),
         "cleanup": {topic: client.configs(topic)["cleanup.policy"] for topic in TOPICS},
         "starts": client.start_offsets("orders"),
         "orders": [repr(record) for record in client.read("orders")],

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from confluent_kafka import KafkaException
 
-from harness.client import Client
 from soak.control import Control
-from soak.history import GROUP, TOPIC, History, log_name
+from soak.history import GROUP, History, log_name
+from soak.probe import Probe
 from soak.worker import Worker
 
 LAG_ROUNDING_MICROSECONDS = 2000
@@ -16,26 +16,26 @@ LAG_ROUNDING_MICROSECONDS = 2000
 
 class Observer(Worker):
     def __init__(
-        self, history: History, chance: random.Random, control: Control, clients: Mapping[str, Client]
+        self, history: History, chance: random.Random, control: Control, probes: Mapping[str, Probe]
     ) -> None:
         super().__init__(chance)
         self._history = history
         self._control = control
-        self._clients = clients
+        self._probes = probes
 
     def _work(self) -> None:
         while self._goes_on(0.5, 2):
             with suppress(KafkaException, TimeoutError):
                 self._sample_lag()
-                self._sample_offsets(self.chance.choice(list(self._clients)))
+                self._sample_offsets(self.chance.choice(list(self._probes)))
 
     def _sample_lag(self) -> None:
         asked = self._history.now()
         for name, flow in self._control.flows().items():
             source, target = name.split("-to-")
-            ends = self._clients[target].end_offsets(TOPIC)
+            ends = self._probes[target].end_offsets()
             held = {lane["index"] for lane in flow["lanes"] if lane["here"]}
-            for each in flow["partitions"] if ends else []:
+            for each in flow["partitions"]:
                 if each["lag_seconds"] is not None and each["lane"] in held:
                     number = each["partition"]
                     copied_until = asked - int(each["lag_seconds"] * 1e6) - LAG_ROUNDING_MICROSECONDS
@@ -49,9 +49,9 @@ class Observer(Worker):
 
     def _sample_offsets(self, region: str) -> None:
         asked = self._history.now()
-        offsets = self._clients[region].committed(GROUP, TOPIC)
-        ends = self._clients[region].end_offsets(TOPIC)
-        for number, offset in offsets.items() if ends else []:
+        offsets = self._probes[region].committed()
+        ends = self._probes[region].end_offsets()
+        for number, offset in offsets.items():
             self._history.note(
                 "offset",
                 group=GROUP,

@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from harness.client import Client
 from harness.daemon import Json
 from soak.applications import Applications
 from soak.control import AWAY, HOMEWARD, Control
-from soak.history import PARTITIONS, TOPIC, History, log_name
+from soak.history import PARTITIONS, History, log_name
 from soak.link import Link
+from soak.probe import Probe
 from soak.worker import RECOVERY_SECONDS
 
 FENCE_HOLD_SECONDS = 8
@@ -26,13 +26,13 @@ class OnCall:
         chance: random.Random,
         control: Control,
         workload: Applications,
-        clients: Mapping[str, Client],
+        probes: Mapping[str, Probe],
     ) -> None:
         self._history = history
         self._chance = chance
         self._control = control
         self._workload = workload
-        self._clients = clients
+        self._probes = probes
         self._orders = itertools.count(1)
         self._is_exact = True  # Until a forced failover or a rescue.
 
@@ -42,7 +42,7 @@ class OnCall:
         if not self._operate("failover", AWAY, "--timeout", "30s")["promoted"]:
             self._workload.start_consumer("east")
             return
-        began, ends = self._history.now(), self._clients["west"].end_offsets(TOPIC)
+        began, ends = self._history.now(), self._probes["west"].end_offsets()
         self._move_applications("east", "west", asked)
         self._note_promotion("planned", began, ends)
         self._fail_back()
@@ -54,7 +54,7 @@ class OnCall:
             if not self._operate("failover", AWAY, "--force", "--source-alive")["promoted"]:
                 self._workload.start_consumer("east")
                 return
-            began, ends = self._history.now(), self._clients["west"].end_offsets(TOPIC)
+            began, ends = self._history.now(), self._probes["west"].end_offsets()
             self._workload.start_producers("west")
             self._workload.start_consumer("west")
             self._workload.stop_producers("east")
@@ -105,7 +105,7 @@ class OnCall:
     def _note_promotion(self, how: str, began: int, ends: list[int]) -> None:
         """After a stay on west, and before a rescue or a failback lets the mirror write there again."""
         time.sleep(self._chance.uniform(2, 10))
-        for partition, end in enumerate(self._clients["west"].end_offsets(TOPIC)):
+        for partition, end in enumerate(self._probes["west"].end_offsets()):
             self._history.note(
                 "promoted",
                 copy=log_name("west", partition),

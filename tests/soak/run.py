@@ -4,7 +4,7 @@ import itertools
 import random
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from soak.link import Link
 from soak.nemesis import Nemesis
 from soak.observer import Observer
 from soak.on_call import FENCE_HOLD_SECONDS, OnCall
+from soak.probe import Probe
 from soak.worker import Worker
 
 BROKERS = {"ferry": FerryBroker, "apache": ApacheKafka}
@@ -59,13 +60,16 @@ class _Run:
             for region, kind in (("east", plan.east), ("west", plan.west))
         }
         self._clients = {region: Client(each.bootstrap) for region, each in self._clusters.items()}
+        self._probes = {
+            region: stack.enter_context(closing(Probe(each))) for region, each in self._clients.items()
+        }
         self._links = {
             region: stack.enter_context(Link(each.ports)) for region, each in self._clusters.items()
         }
         self._instances = {name: self._new_instance(folder / name) for name in ("ferry1", "ferry2")}
         self._control = Control(list(self._instances.values()))
         self._workload = Applications(self._history, self._chance, self._clients)
-        self._on_call = OnCall(self._history, self._chance, self._control, self._workload, self._clients)
+        self._on_call = OnCall(self._history, self._chance, self._control, self._workload, self._probes)
         stack.callback(self._workload.abandon)
 
     def play(self) -> Report:
@@ -77,7 +81,7 @@ class _Run:
         footprint = Footprint(self._chance, spared if self._plan.watches_size else {})
         workers: list[Worker] = [
             footprint,
-            Observer(self._history, self._chance, self._control, self._clients),
+            Observer(self._history, self._chance, self._control, self._probes),
         ]
         for victims in (brokers, self._instances) if self._plan.has_faults else ():
             workers.append(

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "base/planted_bugs.hpp"
 #include "kafka/client/log_access.hpp"
 
 namespace ferry::replicator {
@@ -93,6 +94,9 @@ task<result<>> end_open_entry(lane_context& lane, std::int64_t stable, std::int6
 }
 
 task<result<>> read_journal(lane_context& lane) {
+    if (is_planted(bug::resend_as_new_batch) && !lane.chain.empty()) {
+        co_return {};
+    }
     const kafka::topic_partition& journal = lane.journal.journal();
     CO_TRY_ASSIGN(const std::int64_t end,
                   co_await kafka::list_offset(lane.target, journal, kafka::latest_offset,
