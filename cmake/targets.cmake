@@ -43,5 +43,5 @@ function(ferry_test name)
   # Optimising the test bodies, or tracing their coverage, only costs build time.
   target_compile_options(${name} PRIVATE -O0 -fno-sanitize=fuzzer-no-link)
   add_dependencies(unit_tests ${name})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()

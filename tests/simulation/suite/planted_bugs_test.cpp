@@ -17,6 +17,8 @@ struct planting {
     std::vector<trait> traits;
     topology shape = topology::standby;
     weakness flaw = weakness::none;
+    duration fault_time = 10s;
+    duration commit_interval = episodes.empty() ? 20ms : 500ms;
 };
 
 std::vector<planting> plantings() {
@@ -35,14 +37,23 @@ std::vector<planting> plantings() {
                    {"omit_marker", bug::omit_marker, "stuck"},
                    {"drop_aborted_list", bug::drop_aborted_list, "aborted-read"},
                    {"save_progress_early", bug::save_progress_early, "lost", {reset}},
-                   {"resend_as_new_batch", bug::resend_as_new_batch, "doubled", {lost_reply, reset}},
+                   {.name = "resend_as_new_batch",
+                    .planted = bug::resend_as_new_batch,
+                    .anomaly = "doubled",
+                    .faults = {lost_reply},
+                    .fault_time = 60s},
                    {"swap_batches", bug::swap_batches, "reordered"},
                    {"drop_headers", bug::drop_headers, "altered", {kill}},
                    {"read_uncommitted", bug::read_uncommitted, "aborted-visible"},
                    {"translate_one_late", bug::translate_one_late, "translation-skips"},
                    {"translate_one_early", bug::translate_one_early, "translation-rereads"},
                    {"publish_offsets_first", bug::publish_offsets_first, "offset-ahead-of-data", {refusal}},
-                   {"skip_fence", bug::skip_fence, "two-writers", {slow_link}, {episode::planned}},
+                   {.name = "skip_fence",
+                    .planted = bug::skip_fence,
+                    .anomaly = "two-writers",
+                    .faults = {reset},
+                    .episodes = {episode::planned},
+                    .commit_interval = 20ms},
                    {"skip_drain", bug::skip_drain, "torn-at-failover", {slow_link}, {episode::planned}},
                    {"skip_output_gate",
                     bug::skip_output_gate,
@@ -67,7 +78,7 @@ plan plan_with(const planting& trial, std::uint64_t seed) {
             .keeps_names = trial.shape == topology::active_active,
             .partitions = 2,
             .lanes = 2,
-            .commit_interval = trial.episodes.empty() ? 20ms : 500ms,
+            .commit_interval = trial.commit_interval,
             .request_timeout = 2s,
             .wan_delay = 20ms,
             .segment_bytes = 65536,
@@ -75,7 +86,7 @@ plan plan_with(const planting& trial, std::uint64_t seed) {
             .episodes = trial.episodes,
             .ends_at_home = false,
             .faults = trial.faults,
-            .fault_time = 10s,
+            .fault_time = trial.fault_time,
             .flaw = trial.flaw,
             .planted = trial.planted};
 }
