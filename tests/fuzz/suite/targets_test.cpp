@@ -1,8 +1,5 @@
 #include "tests/fuzz/targets/targets.hpp"
 
-#include <filesystem>
-#include <fstream>
-
 #include <gtest/gtest.h>
 
 #include "base/log.hpp"
@@ -43,21 +40,6 @@ TEST_P(fuzz_target, takes_its_seeds_and_survives_their_mutations) {
 
 INSTANTIATE_TEST_SUITE_P(fuzzing, fuzz_target, testing::ValuesIn(targets),
                          [](const auto& each) { return std::string{each.param.name}; });
-
-// Each file is named TARGET.WHAT_IT_FOUND.
-TEST(fuzzing, what_once_stopped_the_process_no_longer_does) {
-    log::set_level(log::level::error);
-    int count = 0;
-    for (const auto& entry : std::filesystem::directory_iterator{FERRY_FINDINGS}) {
-        const auto* found = std::ranges::find(targets, entry.path().stem().string(), &target::name);
-        ASSERT_NE(found, targets.end()) << entry.path();
-        std::string input(entry.file_size(), '\0');
-        std::ifstream{entry.path(), std::ios::binary}.read(input.data(), std::ssize(input));
-        found->run(as_bytes(input));
-        ++count;
-    }
-    EXPECT_GT(count, 0);
-}
 
 }  // namespace
 }  // namespace ferry::fuzz

@@ -104,12 +104,13 @@ seed_list journal_seeds() {
     kafka::codec_set codecs;
     for (const auto& [partition, content] : logs) {
         std::string seed;
-        int count = 0;
+        unsigned count = 0;
         for (kafka::batch_splitter batches{as_bytes(content)};
              batches.has_next() && seed.size() < journal_seed_bytes;) {
             if (const kafka::batch_view batch = batches.next().value(); !batch.control) {
                 seed += as_part(partition, records_in(batch, codecs).value().front().value.value_or(""));
-                if (std::has_single_bit(static_cast<unsigned>(++count)) && count <= 8) {
+                ++count;
+                if (count <= 8 && std::has_single_bit(count)) {
                     seeds.push_back(seed);
                 }
             }

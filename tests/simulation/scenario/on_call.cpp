@@ -96,6 +96,7 @@ task<bool> on_call::race_a_colleague() {
         stage_.awaited = "the-start-of-a-contested-failover";
         co_await rescue_stranded();
         std::vector<task<result<operation_view>>> attempts;
+        attempts.reserve(orders.size());
         for (const order& each : orders) {
             attempts.push_back(try_to_begin(away().name(), each));
         }
