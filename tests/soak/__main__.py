@@ -27,6 +27,7 @@ def main() -> int:
         "--seed", type=int, default=1, help="picks the faults, but cannot repeat their timing"
     )
     parser.add_argument("--no-faults", action="store_true")
+    parser.add_argument("--kill-kafka", action="store_true", help="which can then fail by its own fault")
     options = parser.parse_args()
 
     folder = Path(tempfile.mkdtemp(prefix="ferry-soak-"))
@@ -37,6 +38,7 @@ def main() -> int:
         options.west,
         options.seed,
         not options.no_faults,
+        options.kill_kafka,
         options.minutes >= SIZE_WATCH_MINUTES_MIN,
     )
     report = soak(plan, folder)

@@ -41,9 +41,10 @@ class Nemesis(Worker):
                 self._strike_link(kind)
 
     def _strike_process(self, kind: str) -> None:
-        name = self.chance.choice(
-            [each for each in self._processes if kind == "pause" or each not in self._spared]
-        )
+        names = [each for each in self._processes if kind == "pause" or each not in self._spared]
+        if not names:
+            return
+        name = self.chance.choice(names)
         process = self._processes[name]
         process.check_running()
         self._history.note("fault", client=name, what=kind)

@@ -34,6 +34,7 @@ class Plan:
     west: str = "ferry"
     seed: int = 1
     has_faults: bool = True
+    kills_kafka: bool = False  # It can then lose the markers of the applications' transactions.
     watches_size: bool = False  # One instance, and west if it is our broker, are then never killed.
 
 
@@ -83,16 +84,11 @@ class _Run:
             footprint,
             Observer(self._history, self._chance, self._control, self._probes),
         ]
+        never_killed = set(spared) if self._plan.watches_size else set()
+        if not self._plan.kills_kafka:
+            never_killed |= {name for name, each in self._clusters.items() if isinstance(each, ApacheKafka)}
         for victims in (brokers, self._instances) if self._plan.has_faults else ():
-            workers.append(
-                Nemesis(
-                    self._history,
-                    self._chance,
-                    victims,
-                    self._links,
-                    set(spared) if self._plan.watches_size else set(),
-                )
-            )
+            workers.append(Nemesis(self._history, self._chance, victims, self._links, never_killed))
         for worker in workers:
             self._stack.callback(worker.abandon)
             worker.start()
