@@ -26,6 +26,9 @@ constexpr auto findings = std::to_array<finding>({
     {"a_reopened_transaction_ends_before_the_cut_is_judged", 711},
     {"an_aborted_batch_does_not_pass_for_the_last_copied_one", 1853},
     {"a_cut_that_takes_only_a_marker_is_noticed", 2743},
+    {"a_commit_that_is_not_answered_yet_can_be_seen", 2875},
+    {"a_consumer_that_crashes_may_have_committed", 5437},
+    {"a_late_commit_can_arrive_after_the_last_member_has_left", 7674},
 });
 
 class a_finding : public testing::TestWithParam<finding> {};

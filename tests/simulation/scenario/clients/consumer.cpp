@@ -24,7 +24,7 @@ consumer::consumer(stage& scene, std::string region, bool is_exact)
     : stage_{scene},
       region_{std::move(region)},
       is_exact_{is_exact},
-      may_be_overwritten_{scene.faults_under_way > 0 && !scene.script.has(trait::membership)},
+      may_be_overwritten_{scene.faults_under_way > 0},
       kafka_{scene.applications_in(region_), scene.client_settings(region_, "app")},
       life_{kafka_.env().loop} {
     life_.spawn(run());
@@ -38,6 +38,9 @@ task<> consumer::run() {
         co_await rest();
     }
     if (seat_.is_taken()) {
+        for (const auto& [which, position] : positions_) {
+            allow_for_a_late_commit(which);
+        }
         std::ignore = co_await seat_.leave();
     }
 }
@@ -100,17 +103,12 @@ task<result<>> consumer::take_up_partitions() {
         if (is_new) {
             note_seek(which, offset);
         }
-        // A commit of ferry's may still be on its way, and only members keep that out (docs/offsets.md).
-        if (is_new && may_be_overwritten_) {
-            stage_.note({.kind = event_kind::commit,
-                         .outcome = call_outcome::unknown,
-                         .client = "ferry",
-                         .group = group_name,
-                         .log = stage_.log_name(region_, which),
-                         .offset = 0});
+        if (is_new && !seat_.is_taken()) {
+            allow_for_a_late_commit(which);
         }
     }
-    is_exact_ = may_be_overwritten_ = false;
+    is_exact_ = false;
+    may_be_overwritten_ = may_be_overwritten_ && seat_.is_taken();
     co_return {};
 }
 
@@ -141,17 +139,37 @@ task<result<>> consumer::poll(kafka::topic_partition which) {
 }
 
 task<result<>> consumer::commit() {
-    const std::int64_t began = stage_.now();
+    commit_began_ = stage_.now();
     result<> committed = co_await seat_.commit(positions_);
+    note_commit(committed ? call_outcome::ok : call_outcome::unknown);
+    co_return committed;
+}
+
+void consumer::note_commit(call_outcome outcome) {
+    if (!commit_began_) {
+        return;
+    }
     for (const auto& [which, position] : positions_) {
         stage_.note({.kind = event_kind::commit,
-                     .began = began,
-                     .outcome = committed ? call_outcome::ok : call_outcome::unknown,
+                     .began = *commit_began_,
+                     .outcome = outcome,
                      .group = group_name,
                      .log = stage_.log_name(region_, which),
                      .offset = position});
     }
-    co_return committed;
+    commit_began_.reset();
+}
+
+// One of ferry's may still be on its way, and only members keep that out (docs/offsets.md).
+void consumer::allow_for_a_late_commit(const kafka::topic_partition& which) {
+    if (may_be_overwritten_) {
+        stage_.note({.kind = event_kind::commit,
+                     .outcome = call_outcome::unknown,
+                     .client = "ferry",
+                     .group = group_name,
+                     .log = stage_.log_name(region_, which),
+                     .offset = 0});
+    }
 }
 
 suspension consumer::rest() {

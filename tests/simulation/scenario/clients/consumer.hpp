@@ -10,6 +10,9 @@ class consumer {
 public:
     // With `is_exact`, it has been promised to find nothing that the group had committed elsewhere.
     consumer(stage& scene, std::string region, bool is_exact);
+    ~consumer() { note_commit(call_outcome::unknown); }
+    consumer(const consumer&) = delete;
+    consumer& operator=(const consumer&) = delete;
 
     // It commits all that it has read first. To crash it, destroy it.
     void ask_to_stop() { should_stop_ = true; }
@@ -24,6 +27,8 @@ private:
     task<result<>> take_up_partitions();
     task<result<>> poll(kafka::topic_partition which);
     task<result<>> commit();
+    void note_commit(call_outcome outcome);
+    void allow_for_a_late_commit(const kafka::topic_partition& which);
     suspension rest();
 
     stage& stage_;
@@ -33,6 +38,7 @@ private:
     kafka::cluster kafka_;
     group_seat seat_{kafka_};
     kafka::by_partition<std::int64_t> positions_;
+    std::optional<std::int64_t> commit_began_;
     bool should_stop_ = false;
     task_group life_;
 };
