@@ -63,6 +63,7 @@ public:
     std::list<broker_service> brokers;
     std::list<ferry_service> instances;
     int faults_under_way = 0;
+    int late_requests_under_way = 0;
     std::string awaited;  // What the run is waiting for, in case it is stuck there.
 
 private:

@@ -29,6 +29,7 @@ constexpr auto findings = std::to_array<finding>({
     {"a_commit_that_is_not_answered_yet_can_be_seen", 2875},
     {"a_consumer_that_crashes_may_have_committed", 5437},
     {"a_late_commit_can_arrive_after_the_last_member_has_left", 7674},
+    {"a_late_commit_can_arrive_before_the_first_member_has_joined", 8846},
 });
 
 class a_finding : public testing::TestWithParam<finding> {};

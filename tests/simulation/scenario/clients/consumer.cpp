@@ -23,7 +23,7 @@ task<result<kafka::by_partition<std::int64_t>>> committed_offsets(kafka::cluster
 consumer::consumer(stage& scene, std::string region, bool is_exact)
     : stage_{scene},
       region_{std::move(region)},
-      is_exact_{is_exact},
+      is_exact_{is_exact && scene.late_requests_under_way == 0},
       may_be_overwritten_{scene.faults_under_way > 0},
       kafka_{scene.applications_in(region_), scene.client_settings(region_, "app")},
       life_{kafka_.env().loop} {

@@ -157,6 +157,8 @@ task<> nemesis::strike_connections(fault_kind kind, mishap what) {
         co_return;
     }
     const int before = net_.mishaps();
+    const int is_late = what == mishap::late_request ? 1 : 0;
+    stage_.late_requests_under_way += is_late;
     net_.arm(victim, what);
     co_await stage_.pause(1s, 1s);
     net_.disarm(what);
@@ -166,6 +168,7 @@ task<> nemesis::strike_connections(fault_kind kind, mishap what) {
     if (what == mishap::late_request) {
         co_await stage_.pause(fabric::lateness_max, fabric::lateness_max);
     }
+    stage_.late_requests_under_way -= is_late;
 }
 
 }  // namespace ferry::simulation
