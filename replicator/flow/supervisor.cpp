@@ -5,6 +5,7 @@
 #include "base/async/backoff.hpp"
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
+#include "base/text/some_of.hpp"
 #include "replicator/flow/flow_summary.hpp"
 #include "replicator/flow/rival_flows.hpp"
 #include "replicator/lane/history/reconcile.hpp"
@@ -22,6 +23,18 @@ constexpr duration leaving_time = 500ms;
 
 // Keeps a record of the longest names far below a broker's limit.
 constexpr std::size_t copies_per_note = 500;
+
+// Those that a failover in the other direction has told this flow to leave alone.
+std::vector<std::string> held_topics(const checkpoint::control_state& control) {
+    std::vector<std::string> topics;
+    for (const auto& [copy, origin] : control.copies()) {
+        const checkpoint::topic_standing& stands = control.failover().standing(origin.source_topic);
+        if (stands.is_held && stands.promoted_by == 0) {
+            topics.push_back(origin.source_topic);
+        }
+    }
+    return topics;
+}
 
 void follow_failovers(lane_plan& plan) {
     const checkpoint::failover_state& failover = plan.control->failover();
@@ -300,6 +313,13 @@ std::vector<std::string> supervisor::notices() const {
     }
     if (const std::optional<std::string> lanes = journal_.lanes_notice()) {
         all.push_back(*lanes);
+    }
+    if (const auto held = plan_ && plan_->control ? held_topics(*plan_->control) : std::vector<std::string>{};
+        !held.empty()) {
+        all.push_back(fmt::format(
+            "The copy of {} on {} is fenced by a failover. Copying goes on when ferry lifts the fence: "
+            "see `ferry unfence --help`.",
+            some_of(held, 5), target_.alias()));
     }
     if (crew_) {
         std::ranges::move(crew_->news.notices(), std::back_inserter(all));

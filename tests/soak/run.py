@@ -4,8 +4,10 @@ import itertools
 import random
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from harness.apache.cluster import ApacheKafka
@@ -24,7 +26,12 @@ from soak.on_call import FENCE_HOLD_SECONDS, OnCall
 from soak.probe import Probe
 from soak.worker import Worker
 
-BROKERS = {"ferry": FerryBroker, "apache": ApacheKafka}
+# With 50 partitions, each new transactional id would open further files for most of the run.
+_FEW_PARTITIONS = ["--set", "transaction.state.log.num.partitions=2"]
+BROKERS: dict[str, Callable[[Path], Cluster]] = {
+    "ferry": partial(FerryBroker, arguments=_FEW_PARTITIONS),
+    "apache": ApacheKafka,
+}
 
 
 @dataclass(frozen=True)

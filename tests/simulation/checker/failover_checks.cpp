@@ -25,26 +25,45 @@ void check_mirror_kept_out(const evidence& facts, const event& promotion, verdic
     }
 }
 
-// Only a planned failover promises this. The events of one promotion have the same `began`.
-void check_promotions_are_whole(const evidence& facts, verdict& found) {
-    std::map<std::pair<std::int64_t, std::string>, std::set<bool>> presence;
-    for (const event* promotion : facts.all(event_kind::promoted)) {
-        for (const event* send : facts.all(event_kind::send)) {
-            if (promotion->what != "planned" || send->transaction.empty() ||
-                !facts.has_route(send->log, promotion->copy)) {
-                continue;
-            }
-            const auto origin = facts.place_of(send->record, send->log);
-            if (origin && !facts.is_compacted_away(*send, promotion->copy) &&
-                !facts.is_given_up(send->log, *origin)) {
-                const auto place = facts.place_of(send->record, promotion->copy);
-                presence[{promotion->began, send->transaction}].insert(place && *place < promotion->offset);
+// A copy, and a record's offset in it. One that never arrived is past every end.
+using copied_places = std::vector<std::pair<const std::string*, std::int64_t>>;
+
+std::map<std::string, copied_places> places_of_transactions(const evidence& facts) {
+    std::map<std::string, copied_places> places;
+    for (const event* send : facts.all(event_kind::send)) {
+        const auto origin = facts.place_of(send->record, send->log);
+        if (send->transaction.empty() || !origin || facts.is_given_up(send->log, *origin)) {
+            continue;
+        }
+        for (const event* route : facts.all(event_kind::route)) {
+            if (route->log == send->log && !facts.is_compacted_away(*send, route->copy)) {
+                places[send->transaction].emplace_back(
+                    &route->copy, facts.place_of(send->record, route->copy).value_or(INT64_MAX));
             }
         }
     }
-    for (const auto& [which, seen] : presence) {
-        if (seen.size() > 1) {
-            found.add("torn-at-failover", "the promoted side had only a part of {}", which.second);
+    return places;
+}
+
+// Only a planned failover promises this. The events of one promotion have the same `began`.
+void check_promotions_are_whole(const evidence& facts, verdict& found) {
+    std::map<std::int64_t, std::map<std::string, std::int64_t>> promoted_ends;  // By `began`, then by copy.
+    for (const event* promotion : facts.all(event_kind::promoted)) {
+        if (promotion->what == "planned") {
+            promoted_ends[promotion->began][promotion->copy] = promotion->offset;
+        }
+    }
+    for (const auto& [transaction, places] : places_of_transactions(facts)) {
+        for (const auto& [began, ends] : promoted_ends) {
+            std::set<bool> presence;
+            for (const auto& [copy, offset] : places) {
+                if (const auto end = ends.find(*copy); end != ends.end()) {
+                    presence.insert(offset < end->second);
+                }
+            }
+            if (presence.size() > 1) {
+                found.add("torn-at-failover", "the promoted side had only a part of {}", transaction);
+            }
         }
     }
 }
