@@ -203,6 +203,7 @@ def wait_until_led(cluster, topic):
         )
 
     wait_for(is_led, f"{topic} to have its leaders", retrying=(KafkaException,))
+    cluster.client.end_offsets(topic)  # A new leader refuses to give them for a moment.
 
 
 def deliver(cluster, commit):

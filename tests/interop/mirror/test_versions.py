@@ -45,7 +45,11 @@ def test_an_older_kafka_is_mirrored_both_ways_and_failed_over(
     old = outward.originals()
     older.client.delete_topic(outward.topic)
     # With ZooKeeper the name stays taken for a moment.
-    wait_for(lambda: outward.create() is None, "the name to be free", retrying=(KafkaException,))
+    wait_for(
+        lambda: outward.create(1, {"retention.ms": -1}) is None,
+        "the name to be free",
+        retrying=(KafkaException,),
+    )
     outward.write(5)
     ferry.wait_for_incident("source_recreated")
     outward.assert_copy_holds(old + outward.originals())
