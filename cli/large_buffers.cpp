@@ -11,13 +11,17 @@ void keep_large_buffers() {
     mallopt(M_TRIM_THRESHOLD, 64 * mib);
 }
 
-task<> release_buffers_when_idle(system_environment& system) {
+task<> release_unused_buffers(system_environment& system) {
     constexpr duration interval = 5s;
+    constexpr duration longest_hold = 30s;
     event_loop& loop = system.env().loop;
+    auto released = loop.now();
     while (true) {
         const duration idle_before = system.idle_time();
         co_await loop.sleep_for(interval);
-        if (system.idle_time() - idle_before > interval * 99 / 100) {
+        const bool is_idle = system.idle_time() - idle_before > interval * 99 / 100;
+        if (is_idle || loop.now() - released >= longest_hold) {
+            released = loop.now();
             co_await run_blocking(loop, [] { return malloc_trim(0); });
         }
     }

@@ -9,7 +9,8 @@ namespace ferry::cli {
 // passes through costs a page fault.
 void keep_large_buffers();
 
-// Gives the kept memory back to the system whenever the loop falls idle, until it is cancelled.
-task<> release_buffers_when_idle(system_environment& system);
+// Gives the kept memory back to the system whenever the loop falls idle, and twice a minute otherwise, so
+// that a peak does not stay resident. It runs until it is cancelled.
+task<> release_unused_buffers(system_environment& system);
 
 }  // namespace ferry::cli

@@ -73,7 +73,7 @@ task<result<exit_status>> run_broker(system_environment& system, broker::node_se
               settings.data, http ? fmt::format(" and metrics at http://{}/metrics", http->text()) : "");
 
     task_group background{system.env().loop};
-    background.spawn(release_buffers_when_idle(system));
+    background.spawn(release_unused_buffers(system));
     co_await system.next_signal();
     co_await node->stop();
     log::info("broker {} has stopped", settings.node_id);

@@ -42,6 +42,7 @@ task<> run_until_signalled(system_environment& system, replicator::flow_set& flo
                            replicator::replicator_settings settings) {
     task_group following{system.env().loop};
     following.spawn(running.run(std::move(settings)));
+    following.spawn(release_unused_buffers(system));
     int number = co_await system.next_signal();
     for (; number == SIGHUP; number = co_await system.next_signal()) {
         log::info("SIGHUP: reloading the configuration");

@@ -13,7 +13,7 @@ CLASS_ARCHIVE = "classes.jsa"
 
 ARTIFACTS = {
     "2.8.2": ("kafka_2.13",),
-    "3.9.1": ("kafka_2.13",),
+    "3.9.1": ("kafka_2.13", "connect-mirror", "connect-runtime"),
     MIRROR_MAKER: ("connect-mirror", "connect-runtime", "connect-file"),
     LATEST: ("kafka_2.13", "kafka-tools", "kafka-streams", "connect-runtime"),
 }
