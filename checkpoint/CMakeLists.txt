@@ -12,5 +12,5 @@ set_source_files_properties(${format} PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_B
 
 ferry_library(ferry_checkpoint
   PUBLIC ferry_client
-  PRIVATE protobuf::libprotobuf)
+  PRIVATE protobuf::libprotobuf nlohmann_json::nlohmann_json)
 target_sources(ferry_checkpoint PRIVATE ${format} ${headers})

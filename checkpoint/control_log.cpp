@@ -34,6 +34,8 @@ struct decision_writer {
             stored::Copy& copy = *out.mutable_copies()->add_copies();
             copy.set_target_topic(topic);
             copy.set_keeps_name(origin.keeps_name);
+            copy.set_takes_over(origin.takes_over);
+            copy.set_is_heartbeats(origin.is_heartbeats);
             copy.set_source_topic(origin.source_topic);
             copy.mutable_origins()->Add(origin.clusters.begin(), origin.clusters.end());
         }
@@ -64,8 +66,11 @@ std::optional<std::string> unless_empty(const std::string& topic) {
 copies_note load_copies(const stored::Copies& in) {
     copies_note note;
     for (const stored::Copy& copy : in.copies()) {
-        note.by_target_topic[copy.target_topic()] = {
-            copy.keeps_name(), {copy.origins().begin(), copy.origins().end()}, copy.source_topic()};
+        note.by_target_topic[copy.target_topic()] = {copy.keeps_name(),
+                                                     {copy.origins().begin(), copy.origins().end()},
+                                                     copy.source_topic(),
+                                                     copy.takes_over(),
+                                                     copy.is_heartbeats()};
     }
     return note;
 }

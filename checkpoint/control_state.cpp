@@ -46,7 +46,8 @@ std::optional<std::string_view> control_state::held_back(const std::string& topi
 bool control_state::is_failed_over() const {
     const auto is_over = [this](const auto& copy) {
         const std::string& topic = copy.second.source_topic;
-        return failover_.is_failed_over(topic) || retired_topics_.contains(topic);
+        return copy.second.is_heartbeats || failover_.is_failed_over(topic) ||
+               retired_topics_.contains(topic);
     };
     return failover_.has_promotions() && std::ranges::all_of(copies_, is_over);
 }
@@ -61,6 +62,8 @@ void control_state::take(const copies_note& note) {
     for (const auto& [topic, origin] : note.by_target_topic) {
         copy_origin& known = copies_[topic];
         known.keeps_name = origin.keeps_name;
+        known.is_heartbeats |= origin.is_heartbeats;
+        known.takes_over |= origin.takes_over;
         known.source_topic = origin.source_topic;
         known.clusters.insert(origin.clusters.begin(), origin.clusters.end());
     }

@@ -45,6 +45,8 @@ struct copy_origin {
     bool keeps_name = false;         // Applications may then write to it too.
     std::set<std::string> clusters;  // The ids of all that its records have passed through.
     std::string source_topic;
+    bool takes_over = false;     // MirrorMaker 2 may have written it before. The lanes' journals say how far.
+    bool is_heartbeats = false;  // No application writes it, so no failover moves it.
 
     friend bool operator==(const copy_origin&, const copy_origin&) = default;
 };

@@ -19,6 +19,8 @@ std::string_view name_of(cause why) {
         case cause::target_offline: return "target_offline";
         case cause::target_topic: return "target_topic";
         case cause::source_offline: return "source_offline";
+        case cause::takeover_pending: return "takeover_pending";
+        case cause::takeover_uncertain: return "takeover_uncertain";
     }
     return "unknown";
 }

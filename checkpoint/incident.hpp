@@ -26,6 +26,8 @@ enum class cause : std::uint8_t {
     target_offline = 13,  // The target partition has no leader, or too few replicas in sync.
     target_topic = 14,    // The target topic is missing, or its settings would alter the records.
     source_offline = 15,
+    takeover_pending = 16,    // MirrorMaker 2 may still be writing.
+    takeover_uncertain = 17,  // The copy does not show just where MirrorMaker 2 stopped.
 };
 
 std::string_view name_of(cause why);

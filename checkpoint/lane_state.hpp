@@ -46,6 +46,8 @@ struct rewind {
 struct takeover {
     source_offset source;
     target_offset target;
+    bool from_mirror_maker = false;   // So the earlier records are unchanged copies too.
+    bool had_saved_position = false;  // Equal records alone do not show which side is the copy.
 
     friend bool operator==(const takeover&, const takeover&) = default;
 };
@@ -106,6 +108,11 @@ struct partition_record {
     [[nodiscard]] kafka::topic_partition target() const { return {target_topic, source.partition}; }
     [[nodiscard]] stage present_stage() const {
         return {history, rewinds.empty() ? 0 : rewinds.back().number};
+    }
+    // Whether a reader there has yet to read records that MirrorMaker 2 copied.
+    [[nodiscard]] bool is_before_takeover(side given, std::int64_t offset) const {
+        return taken_over && taken_over->from_mirror_maker && taken_over->source.value > 0 &&
+               offset < (given == side::source ? taken_over->source.value : taken_over->target.value);
     }
     [[nodiscard]] copy_mark mark() const { return {present_stage(), source_end, target_end}; }
     // The record with which another lane adopts the partition from this one.

@@ -40,4 +40,6 @@ struct epoch_start {
     friend bool operator==(const epoch_start&, const epoch_start&) = default;
 };
 
+enum class side : std::uint8_t { source, target };
+
 }  // namespace ferry::checkpoint

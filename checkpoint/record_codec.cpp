@@ -106,6 +106,8 @@ void store(const partition_record& record, stored::Partition& out) {
     if (record.taken_over) {
         out.mutable_takeover()->set_source(record.taken_over->source.value);
         out.mutable_takeover()->set_target(record.taken_over->target.value);
+        out.mutable_takeover()->set_from_mirror_maker(record.taken_over->from_mirror_maker);
+        out.mutable_takeover()->set_had_saved_position(record.taken_over->had_saved_position);
     }
     out.set_released(record.released);
     if (record.inherited) {
@@ -155,7 +157,10 @@ partition_record load(const stored::Partition& in) {
         record.caught_up = wall_time_from_millis(in.caught_up());
     }
     if (in.has_takeover()) {
-        record.taken_over = {{in.takeover().source()}, {in.takeover().target()}};
+        record.taken_over = {{in.takeover().source()},
+                             {in.takeover().target()},
+                             in.takeover().from_mirror_maker(),
+                             in.takeover().had_saved_position()};
     }
     record.released = in.released();
     if (in.has_inherited()) {

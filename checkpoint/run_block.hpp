@@ -8,8 +8,6 @@
 // The offset map between two snapshots, and the search within it. There is no I/O here.
 namespace ferry::checkpoint {
 
-enum class side : std::uint8_t { source, target };
-
 // By slot.
 using copy_marks = std::vector<copy_mark>;
 

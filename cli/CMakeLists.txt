@@ -7,4 +7,5 @@ target_link_libraries(ferry PRIVATE
   CLI11::CLI11
   ferry_base
   ferry_broker_node
+  ferry_importing
   ferry_service)

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "replicator/config/access_reader.hpp"
+#include "replicator/importing/importer.hpp"
 
 namespace ferry::cli {
 namespace {
@@ -25,10 +26,45 @@ CLI::Option* add_text(CLI::App& options, const char* name, std::optional<std::st
         name, [&into](const std::string& text) { into = text; }, help);
 }
 
+result<replicator::replicator_settings> load_file(const settings_options& options, const std::string& path) {
+    const result<std::string> bytes = config::process_surroundings().file(path);
+    if (!bytes) {
+        return fail(error_kind::invalid, "{}", bytes.error().message);
+    }
+    if (!replicator::importing::is_mirror_maker_file({path, *bytes})) {
+        TRY_ASSIGN(const auto document, config::document::parse(path, *bytes));
+        return replicator::read_settings(*document, options.into);
+    }
+    TRY_ASSIGN(const auto imported,
+               replicator::importing::import_files({{path, *bytes}}, {options.mirror_maker_version}));
+    // It has no folder, so that a relative path starts at the working one, as in Java.
+    TRY_ASSIGN(const auto document,
+               config::document::parse("the result of `ferry import`", imported.configuration));
+    TRY_ASSIGN(replicator::replicator_settings settings, replicator::read_settings(*document, options.into));
+    for (const auto* lines : {&imported.unknown_keys, &imported.notes}) {
+        settings.notices.insert(settings.notices.end(), lines->begin(), lines->end());
+    }
+    settings.notices.push_back(
+        fmt::format("{} is MirrorMaker 2's, with {}. `ferry import` lists them", path, imported.summary));
+    return settings;
+}
+
 }  // namespace
 
+void add_mirror_maker_version(CLI::App& options, std::optional<int>& into) {
+    options
+        .add_option_function<int>(
+            "--mirrormaker-version", [&into](int version) { into = version; },
+            "Whose defaults a file of MirrorMaker 2 has")
+        ->check(CLI::IsMember({3, 4}))
+        ->option_text("3|4");
+}
+
 void settings_options::add_to(CLI::App& options) {
-    auto* const config = add_text(options, "-c,--config", file, "The configuration file")->type_name("FILE");
+    auto* const config =
+        add_text(options, "-c,--config", file, "The configuration file: ferry's, or MirrorMaker 2's")
+            ->type_name("FILE");
+    add_mirror_maker_version(options, mirror_maker_version);
     add_text(options, "--into", into, "Keep only the file's flows that have this target")
         ->type_name("CLUSTER")
         ->needs(config);
@@ -56,8 +92,7 @@ void settings_options::add_to(CLI::App& options) {
 result<replicator::replicator_settings> settings_options::load() const {
     replicator::replicator_settings settings;
     if (file) {
-        TRY_ASSIGN(const auto document, config::document::load(*file));
-        TRY_ASSIGN(settings, replicator::read_settings(*document, into));
+        TRY_ASSIGN(settings, load_file(*this, *file));
     } else if (!flags.from.empty()) {
         TRY_ASSIGN(settings, replicator::settings_from(flags));
     } else {

@@ -12,5 +12,7 @@ ferry_library(ferry_replicator
   PRIVATE PkgConfig::re2 yaml-cpp protobuf::libprotobuf)
 target_sources(ferry_replicator PRIVATE ${bulletin})
 
+add_subdirectory(importing)
+
 # Apart, so that only it waits for and links gRPC.
 add_subdirectory(service)

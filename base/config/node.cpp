@@ -7,18 +7,18 @@
 #include "base/invariant.hpp"
 #include "base/text/nearest.hpp"
 #include "base/text/quantities.hpp"
+#include "base/text/words.hpp"
 
 namespace ferry::config {
 namespace {
 
 constexpr std::string_view no_value = "has no value; give it one, or remove the line";
 
-// YAML 1.2's spellings.
 result<bool> parse_boolean(std::string_view text) {
-    if (text == "true" || text == "True" || text == "TRUE") {
+    if (lower_case(text) == "true") {
         return true;
     }
-    if (text == "false" || text == "False" || text == "FALSE") {
+    if (lower_case(text) == "false") {
         return false;
     }
     return fail(error_kind::invalid, "expected true or false");
@@ -154,7 +154,7 @@ std::optional<T> node::parsed(result<T> (*parse)(std::string_view)) const {
     if (!written) {
         return std::nullopt;
     }
-    const result<T> value = parse(*written);
+    const result<T> value = parse(trimmed(*written));
     if (!value) {
         reject(fmt::format("{}, but found \"{}\"", value.error().message, value_->text));
         return std::nullopt;
@@ -184,7 +184,8 @@ std::optional<std::size_t> node::choice(const std::vector<std::string>& names) c
     if (!written) {
         return std::nullopt;
     }
-    if (const auto found = std::ranges::find(names, *written); found != names.end()) {
+    if (const auto found = std::ranges::find(names, lower_case(trimmed(*written)), lower_case);
+        found != names.end()) {
         return found - names.begin();
     }
     reject(fmt::format("\"{}\" is not valid here; {}", value_->text, suggestion(*written, names)));

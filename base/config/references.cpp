@@ -1,5 +1,6 @@
 #include "base/config/references.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -7,6 +8,8 @@
 #include <filesystem>
 #include <memory>
 #include <system_error>
+
+#include "base/config/properties.hpp"
 
 namespace ferry::config {
 namespace {
@@ -30,6 +33,20 @@ result<std::string> read_whole_file(const std::string& path) {
     return content;
 }
 
+result<std::string> look_up_property(const std::string& path, std::string_view key,
+                                     const surroundings& around) {
+    TRY_ASSIGN(const std::string content, around.file(path));
+    const result<std::vector<property>> entries = parse_properties(content);
+    if (!entries) {
+        return fail(error_kind::invalid, "{}:{}", path, entries.error().message);
+    }
+    const auto last = std::ranges::find(entries->rbegin(), entries->rend(), key, &property::key);
+    if (last == entries->rend()) {
+        return fail(error_kind::not_found, "{} has no key {}", path, key);
+    }
+    return last->value;
+}
+
 result<std::string> look_up(std::string_view reference, const std::string& file, const surroundings& around) {
     const std::string name{reference.substr(reference.find(':') + 1)};
     if (reference.starts_with("env:") && !name.empty()) {
@@ -42,8 +59,13 @@ result<std::string> look_up(std::string_view reference, const std::string& file,
         TRY_ASSIGN(std::string content, around.file(path_beside(file, name)));
         return without_last_line_break(std::move(content));
     }
+    if (const std::size_t colon = name.rfind(':');
+        reference.starts_with("properties:") && colon != std::string::npos) {
+        return look_up_property(path_beside(file, name.substr(0, colon)), name.substr(colon + 1), around);
+    }
     return fail(error_kind::invalid,
-                "a reference is ${{env:NAME}} or ${{file:PATH}}; write $${{ for a plain ${{");
+                "a reference is ${{env:NAME}}, ${{file:PATH}} or ${{properties:PATH:KEY}}; write $${{ for a "
+                "plain ${{");
 }
 
 }  // namespace

@@ -25,8 +25,9 @@ surroundings process_surroundings();
 // A relative path is taken from the folder of `file`.
 std::string path_beside(const std::string& file, const std::string& path);
 
-// Replaces each ${env:NAME} and ${file:PATH} in a value of `file`; $${ gives a plain ${. What is put in is
-// not searched again, and a file loses its last line break. What does not exist is `not_found`.
+// Replaces each ${env:NAME}, ${file:PATH} and ${properties:PATH:KEY} in a value of `file`; $${ gives a plain
+// ${. What is put in is not searched again, and a file loses its last line break. What does not exist is
+// `not_found`.
 result<std::string> expand_references(std::string_view text, const std::string& file,
                                       const surroundings& around);
 

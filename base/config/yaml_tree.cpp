@@ -11,6 +11,8 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include "base/text/encoding.hpp"
+
 namespace ferry::config {
 namespace {
 
@@ -36,7 +38,9 @@ void expand_merge_keys(yaml_value& map) {
 // can only be stopped by an exception.
 class tree_builder final : public YAML::EventHandler {
 public:
-    yaml_value take() { return std::move(root_).value_or(yaml_value{}); }
+    explicit tree_builder(bool takes_many) : takes_many_{takes_many} {}
+
+    std::vector<yaml_value> take() { return std::move(documents_); }
 
     void OnDocumentStart(const YAML::Mark& /*at*/) override {}
     void OnDocumentEnd() override {}
@@ -125,10 +129,11 @@ private:
         }
         if (!open_.empty()) {
             add_to(open_.back(), std::move(value), at);
-        } else if (!root_) {
-            root_ = std::move(value);
         } else if (value.kind != yaml_kind::null) {
-            throw YAML::ParserException{at, "a second document starts here, and only one is read"};
+            if (!takes_many_ && !documents_.empty()) {
+                throw YAML::ParserException{at, "a second document starts here, and only one is read"};
+            }
+            documents_.push_back(std::move(value));
         }
     }
 
@@ -150,15 +155,16 @@ private:
 
     std::vector<open_value> open_;
     std::map<YAML::anchor_t, yaml_value> anchors_;
-    std::optional<yaml_value> root_;
+    bool takes_many_;
+    std::vector<yaml_value> documents_;
     std::size_t values_ = 0;
     std::size_t bytes_ = 0;
 };
 
-// YAML counts a lone carriage return as a line break, but yaml-cpp does not. UTF-16 is left to the parser.
+// YAML counts a lone carriage return as a line break, but yaml-cpp does not.
 std::string with_line_feeds(std::string_view text) {
     std::string mended{text};
-    if (!text.contains('\n') && !text.contains('\0')) {
+    if (!text.contains('\n')) {
         std::ranges::replace(mended, '\r', '\n');
     }
     return mended;
@@ -184,11 +190,10 @@ std::string invisible_cause(std::string_view text) {
     return "";
 }
 
-}  // namespace
-
-result<yaml_value> parse_yaml(std::string_view text) {
+result<std::vector<yaml_value>> parse_documents(std::string_view bytes, bool takes_many) {
+    const std::string text = decoded_if_marked(bytes).value_or(std::string{bytes});
     std::istringstream input{with_line_feeds(text)};
-    tree_builder builder;
+    tree_builder builder{takes_many};
     try {
         YAML::Parser parser{input};
         // On some stray characters the parser yields empty documents for ever; values_max ends that.
@@ -199,6 +204,17 @@ result<yaml_value> parse_yaml(std::string_view text) {
                     std::max(problem.mark.line + 1, 1), problem.msg, invisible_cause(text));
     }
     return builder.take();
+}
+
+}  // namespace
+
+result<yaml_value> parse_yaml(std::string_view text) {
+    TRY_ASSIGN(std::vector<yaml_value> documents, parse_documents(text, false));
+    return documents.empty() ? yaml_value{} : std::move(documents.front());
+}
+
+result<std::vector<yaml_value>> parse_yaml_documents(std::string_view text) {
+    return parse_documents(text, true);
 }
 
 }  // namespace ferry::config

@@ -27,5 +27,7 @@ struct yaml_value {
 
 // An error starts with the line number and a colon.
 result<yaml_value> parse_yaml(std::string_view text);
+// Those of its documents that are not empty.
+result<std::vector<yaml_value>> parse_yaml_documents(std::string_view text);
 
 }  // namespace ferry::config

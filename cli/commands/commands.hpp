@@ -23,6 +23,8 @@ action define_translate(CLI::App& options);
 action define_move_group(CLI::App& options);
 action define_reseed(CLI::App& options);
 action define_retire(CLI::App& options);
+action define_import(CLI::App& options);
+action define_hand_back(CLI::App& options);
 action define_broker(CLI::App& options);
 action define_demo(CLI::App& options);
 action define_completion(CLI::App& options);
@@ -52,6 +54,9 @@ inline std::vector<command> all_commands() {
         {"move-group", "Move one consumer group to the target, ahead of the producers", define_move_group},
         {"reseed", "Delete a topic's copy, and copy it afresh", define_reseed},
         {"retire", "End the mirroring of a flow or a topic for good", define_retire},
+        {"import", "Print ferry's configuration for that of MirrorMaker 2", define_import},
+        {"hand-back", "End a flow, and give MirrorMaker 2 the positions that it has reached",
+         define_hand_back},
         {"broker", "Run a Kafka-compatible broker", define_broker},
         {"demo", "Run regions, flows and some traffic on this machine", define_demo},
         {"completion", "Print a script that completes ferry's commands in a shell", define_completion},

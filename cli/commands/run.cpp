@@ -61,7 +61,7 @@ error listen_failure(std::string_view name, const error& why) {
             fmt::format("{0}. Choose another address with {1}.listen or --{1}-listen", why.message, name)};
 }
 
-result<exit_status> run_flows(const settings_options& options, replicator::metric_detail detail) {
+result<exit_status> run_flows(const settings_options& options, replicator::metric_choices metrics) {
     TRY_ASSIGN(replicator::replicator_settings settings, options.load());
     keep_large_buffers();
     system_environment system;
@@ -74,7 +74,7 @@ result<exit_status> run_flows(const settings_options& options, replicator::metri
         return fail(listen_failure("http", door.error()));
     }
     TRY_ASSIGN(auto guard, replicator::guard_pages(env.loop, settings.http_access));
-    const http::server pages{env.loop, *std::move(door), replicator::pages_of(flows, detail),
+    const http::server pages{env.loop, *std::move(door), replicator::pages_of(flows, metrics),
                              std::move(guard)};
     const auto control =
         replicator::control_server::start(env.loop, flows, settings.control_listen, settings.control_access);
@@ -96,11 +96,13 @@ result<exit_status> run_flows(const settings_options& options, replicator::metri
 action define_run(CLI::App& options) {
     const auto chosen = std::make_shared<settings_options>();
     chosen->add_to(options);
-    const auto detail = std::make_shared<replicator::metric_detail>(replicator::metric_detail::partitions);
+    const auto metrics = std::make_shared<replicator::metric_choices>();
     options.add_flag_callback(
-        "--no-partition-metrics", [detail] { *detail = replicator::metric_detail::lanes; },
+        "--no-partition-metrics", [metrics] { metrics->detail = replicator::metric_detail::lanes; },
         "Give one series for a topic's partitions in a lane, not one for each");
-    return [chosen, detail] { return run_flows(*chosen, *detail); };
+    options.add_flag("--mirrormaker-metrics", metrics->mirror_maker_names,
+                     "Also give metrics under MirrorMaker 2's names");
+    return [chosen, metrics] { return run_flows(*chosen, *metrics); };
 }
 
 }  // namespace ferry::cli

@@ -1,5 +1,7 @@
 #include "kafka/security/key_material.hpp"
 
+#include <algorithm>
+
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/sha.h>
@@ -16,14 +18,38 @@ struct store_source {
     config::secret store_password;
     config::secret key_password;
     std::string_view password_keys;  // As the configuration calls them.
+    config::secret pem;              // If there is any, `path` is only its name.
 };
+
+// In a Java properties file, PEM has spaces or nothing where its lines end.
+std::string with_pem_lines(std::string_view text) {
+    constexpr std::string_view dashes = "-----";
+    std::string mended;
+    for (bool in_label = false; !text.empty(); in_label = !in_label) {
+        std::string part{text.substr(0, text.find(dashes))};
+        text.remove_prefix(std::min(part.size() + dashes.size(), text.size()));
+        if (in_label) {
+            mended += fmt::format("{0}{1}{0}\n", dashes, part);
+        } else if (part.contains(':')) {  // The headers of a key that is encrypted in the old way.
+            mended += part.substr(part.find_first_not_of("\r\n"));
+        } else {
+            std::erase_if(part, [](char each) { return each <= ' '; });
+            for (std::size_t at = 0; at < part.size(); at += 64) {
+                mended += part.substr(at, 64) + '\n';
+            }
+        }
+    }
+    return mended;
+}
 
 result<key_store> open_store(const store_source& source, store_use use) {
     store_passwords passwords;
     TRY_ASSIGN(passwords.store, source.store_password.reveal());
     TRY_ASSIGN(passwords.key, source.key_password.reveal());
-    TRY_ASSIGN(const std::string content, config::process_surroundings().file(source.path));
-    result<key_store> store = parse_key_store(content, passwords, use);
+    TRY_ASSIGN(const std::string content,
+               source.pem.empty() ? config::process_surroundings().file(source.path) : source.pem.reveal());
+    result<key_store> store =
+        parse_key_store(source.pem.empty() ? content : with_pem_lines(content), passwords, use);
     if (!store && store.error().kind == error_kind::denied) {
         store.error().message += fmt::format(". Check {}", source.password_keys);
     }
@@ -64,16 +90,21 @@ result<key_store> read_identity(const tls_settings& settings) {
     if (!settings.has_identity()) {
         return key_store{};
     }
-    const bool in_one_file = settings.key_file.empty();
-    const std::string& key_file = in_one_file ? settings.keystore_file : settings.key_file;
-    const std::string& certificate_file = in_one_file ? settings.keystore_file : settings.certificate_file;
-    const store_source source{
-        key_file, settings.keystore_password, settings.key_password,
-        in_one_file ? "tls.keystore_password and tls.key_password" : "tls.key_password"};
+    const bool in_one_file = settings.key_file.empty() && settings.key_pem.empty();
+    std::string key_file = in_one_file ? settings.keystore_file : settings.key_file;
+    std::string certificate_file = in_one_file ? settings.keystore_file : settings.certificate_file;
+    if (!settings.key_pem.empty()) {
+        key_file = "tls.key_pem";
+        certificate_file = "tls.certificate_pem";
+    }
+    const store_source source{key_file, settings.keystore_password, settings.key_password,
+                              in_one_file ? "tls.keystore_password and tls.key_password" : "tls.key_password",
+                              settings.key_pem};
     TRY_ASSIGN(key_store identity, read_store(source, store_use::identity));
     if (!in_one_file) {
         TRY_ASSIGN(key_store chain,
-                   read_store({certificate_file, {}, {}, "that it is PEM"}, store_use::trust));
+                   read_store({certificate_file, {}, {}, "that it is PEM", settings.certificate_pem},
+                              store_use::trust));
         identity.certificates = std::move(chain.certificates);
     }
     if (!identity.key) {
@@ -92,10 +123,12 @@ result<key_store> read_identity(const tls_settings& settings) {
 }
 
 result<certificate_list> read_trusted(const tls_settings& settings) {
-    TRY_ASSIGN(key_store store,
-               read_store({settings.ca_file, settings.ca_password, {}, "tls.ca_password"}, store_use::trust));
+    const std::string name = settings.ca_pem.empty() ? settings.ca_file : "tls.ca_pem";
+    TRY_ASSIGN(
+        key_store store,
+        read_store({name, settings.ca_password, {}, "tls.ca_password", settings.ca_pem}, store_use::trust));
     if (store.certificates.empty()) {
-        return fail(error_kind::invalid, "{} holds no certificate. Set tls.ca to the CA's", settings.ca_file);
+        return fail(error_kind::invalid, "{} holds no certificate. Set tls.ca to the CA's", name);
     }
     return std::move(store.certificates);
 }
@@ -136,8 +169,9 @@ std::string fingerprint_of_files(const tls_settings& settings) {
         all += path.empty() ? "" : config::process_surroundings().file(path).value_or("");
         all += '\0';
     }
-    for (const auto& password : {settings.ca_password, settings.key_password, settings.keystore_password}) {
-        all += password.reveal().value_or("") + '\0';
+    for (const auto& kept : {settings.ca_password, settings.key_password, settings.keystore_password,
+                             settings.ca_pem, settings.certificate_pem, settings.key_pem}) {
+        all += kept.reveal().value_or("") + '\0';
     }
     std::string digest(SHA256_DIGEST_LENGTH, '\0');
     SHA256(as_bytes(all).data(), all.size(), reinterpret_cast<std::uint8_t*>(digest.data()));

@@ -11,7 +11,7 @@ namespace ferry::kafka {
 
 // A key with its certificates. Empty if the settings name none.
 result<key_store> read_identity(const tls_settings& settings);
-// ca_file must be set.
+// ca_file or ca_pem must be set.
 result<certificate_list> read_trusted(const tls_settings& settings);
 
 result<> load_identity(SSL_CTX& context, const tls_settings& settings);

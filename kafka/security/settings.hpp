@@ -21,9 +21,13 @@ struct tls_settings {
     std::string keystore_file;
     config::secret keystore_password;
     bool verify_hostname = true;
+    // For a client: PEM text in place of the file of the same name.
+    config::secret ca_pem;
+    config::secret certificate_pem;
+    config::secret key_pem;
 
     [[nodiscard]] bool has_identity() const {
-        return !certificate_file.empty() || !key_file.empty() || !keystore_file.empty();
+        return !certificate_file.empty() || !key_file.empty() || !keystore_file.empty() || !key_pem.empty();
     }
 
     friend bool operator==(const tls_settings&, const tls_settings&) = default;

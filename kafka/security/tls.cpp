@@ -11,7 +11,7 @@ namespace ferry::kafka {
 namespace {
 
 result<> load_trusted_roots(SSL_CTX& context, const tls_settings& settings) {
-    if (!settings.ca_file.empty()) {
+    if (!settings.ca_file.empty() || !settings.ca_pem.empty()) {
         return load_trusted(context, settings);
     }
     X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(&context), X509_V_FLAG_PARTIAL_CHAIN);

@@ -179,7 +179,7 @@ acl_rules::acl_rules(const flow_settings& flow)
       excluded_principals_{compile_patterns(flow.exclude_principals)},
       own_principals_{kafka::principal_of(flow.source).value_or(""),
                       kafka::principal_of(flow.target).value_or("")},
-      prefix_{flow.naming == topic_naming::prefix ? flow.source.alias + "." : ""},
+      prefix_{flow.prefix()},
       own_group_{group_id_of(flow)},
       own_ids_prefix_{flow.journal_topic + "."} {}
 

@@ -7,6 +7,7 @@
 #include "replicator/check/durability.hpp"
 #include "replicator/check/probes.hpp"
 #include "replicator/check/rights_check.hpp"
+#include "replicator/check/takeover_check.hpp"
 #include "replicator/config/names.hpp"
 #include "replicator/selection/topic_selector.hpp"
 #include "replicator/topics/config_policy.hpp"
@@ -84,6 +85,10 @@ task<check_section> flow_checker::run() {
         check_identity();
         std::ranges::move(co_await check_sync_rights(flow_, *source_, *target_),
                           std::back_inserter(section_.findings));
+        if (flow_.takes_over()) {
+            std::ranges::move(co_await check_takeover(flow_, *source_, *target_, copies_),
+                              std::back_inserter(section_.findings));
+        }
     } else {
         section_.add(verdict::warning, "not fully checked, since a cluster does not answer");
     }
@@ -240,10 +245,10 @@ void flow_checker::check_existing_copy(const std::string& topic, const result<to
                                        topic_rights rights) {
     const std::string& copy = copies_.at(topic);
     const std::string& alias = flow_.target.alias;
-    const bool has_run = target_->view().topic(flow_.journal_topic) != nullptr;
-    note(has_run ? verdict::ok : verdict::warning, copy,
-         has_run ? "exists on " + alias
-                 : fmt::format("exists on {} before the flow's first start, and must be empty", alias));
+    const bool is_expected = flow_.takes_over() || target_->view().topic(flow_.journal_topic) != nullptr;
+    note(is_expected ? verdict::ok : verdict::warning, copy,
+         is_expected ? "exists on " + alias
+                     : fmt::format("exists on {} before the flow's first start, and must be empty", alias));
     if (!rights.has(topic_right::write)) {
         note_lack(verdict::problem, copy, alias, "Write", "nothing can be written");
     }

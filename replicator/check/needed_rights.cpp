@@ -5,6 +5,7 @@
 
 #include <re2/re2.h>
 
+#include "checkpoint/mirror_maker/formats.hpp"
 #include "replicator/config/names.hpp"
 #include "replicator/selection/topic_selector.hpp"
 
@@ -109,6 +110,36 @@ void add_target_rights(const flow_settings& flow, std::vector<needed_right>& rig
     }
 }
 
+void add_mirror_maker_rights(const flow_settings& flow, std::vector<needed_right>& rights) {
+    using enum acl_operation;
+    const mirror_maker_settings& other = flow.mirror_maker;
+    const auto need = [&](bool is_needed, const kafka::cluster_settings& cluster, name_ranges topics,
+                          std::set<acl_operation> operations, const char* purpose) {
+        if (is_needed) {
+            rights.push_back(
+                {cluster.alias, acl_resource::topic, std::move(topics), std::move(operations), purpose});
+        }
+    };
+    const std::string beats{checkpoint::mirror_maker::heartbeats_topic};
+    need(flow.takes_over(), flow.target, {{other.offsets_topic}}, {read, write},
+         "read MirrorMaker 2's positions, and hand them back");
+    need(flow.takes_over(), flow.target, {{other.config_topic}}, {read},
+         "see which topics MirrorMaker 2 still copies");
+    if (flow.takes_over()) {
+        rights.push_back({flow.target.alias,
+                          acl_resource::group,
+                          {{other.worker_group}},
+                          {describe},
+                          "see whether MirrorMaker 2 runs"});
+    }
+    need(other.checkpoints, flow.target, {{other.checkpoints_topic}}, {write, create}, "write checkpoints");
+    need(other.heartbeats, flow.target, {{beats}}, {write, create}, "write heartbeats");
+    need(other.heartbeats_on_source, flow.source, {{beats}}, {write, create}, "write heartbeats");
+    need(other.copy_heartbeats, flow.source, {{beats}}, {read, describe_configs}, "copy heartbeats");
+    need(other.copy_heartbeats, flow.target, {{topic_selector{flow}.target_name(beats)}},
+         {read, write, create, alter, alter_configs}, "copy heartbeats");
+}
+
 }  // namespace
 
 name_ranges ranges_of(const std::vector<std::string>& patterns) {
@@ -121,7 +152,7 @@ name_ranges ranges_of(const std::vector<std::string>& patterns) {
 
 name_ranges copies_of(const flow_settings& flow) {
     const topic_selector selector{flow};
-    const std::string prefix = flow.naming == topic_naming::prefix ? flow.source.alias + "." : "";
+    const std::string prefix = flow.prefix();
     name_ranges copies;
     for (const name_range& originals : ranges_of(flow.topics)) {
         if (!originals.is_prefix) {
@@ -143,6 +174,7 @@ std::vector<needed_right> rights_to_mirror(const flow_settings& flow) {
     std::vector<needed_right> rights;
     add_source_rights(flow, rights);
     add_target_rights(flow, rights);
+    add_mirror_maker_rights(flow, rights);
     return rights;
 }
 

@@ -1,11 +1,28 @@
 #include "replicator/config/cluster_reader.hpp"
 
+#include <algorithm>
+
+#include "base/text/words.hpp"
 #include "kafka/security/tls_config.hpp"
 #include "replicator/config/names.hpp"
 #include "replicator/config/sasl_reader.hpp"
 
 namespace ferry::replicator {
 namespace {
+
+void read_pem_texts(const config::node& at, kafka::tls_settings& tls) {
+    const config::node certificate = at["certificate_pem"];
+    const config::node key = at["key_pem"];
+    if (at["ca_pem"].read(tls.ca_pem) && !tls.ca_file.empty()) {
+        at["ca_pem"].reject("give either `ca` or `ca_pem`");
+    }
+    if (key.present() && tls.has_identity()) {
+        key.reject("give one of `key`, `keystore` and `key_pem`");
+    }
+    (key.present() ? certificate.required("a key needs its certificate") : certificate)
+        .read(tls.certificate_pem);
+    (certificate.present() ? key.required("a certificate needs its key") : key).read(tls.key_pem);
+}
 
 std::optional<kafka::tls_settings> read_tls(const config::node& at, std::vector<std::string>& notices) {
     if (!at.is_map()) {
@@ -14,6 +31,7 @@ std::optional<kafka::tls_settings> read_tls(const config::node& at, std::vector<
         return wanted ? std::optional{kafka::tls_settings{}} : std::nullopt;
     }
     kafka::tls_settings tls = kafka::read_tls_files(at);
+    read_pem_texts(at, tls);
     for (const auto& [key, applies] : {std::pair{"ca_password", !tls.ca_file.empty()},
                                        {"key_password", tls.has_identity()},
                                        {"keystore_password", !tls.keystore_file.empty()}}) {
@@ -30,6 +48,25 @@ bool read_broker_address(const config::node& at, address& into) {
         at.reject("a broker cannot be at port 0");
     }
     return into.port != 0;
+}
+
+// Java's clients take a list in one string, and a protocol before each address that means nothing.
+void read_brokers(const config::node& at, std::vector<address>& into) {
+    std::string list;
+    if (!at.read(list)) {
+        return;
+    }
+    std::vector<address> brokers;
+    for (const std::string& part : comma_separated(list)) {
+        const std::size_t scheme = part.find("://");
+        const bool is_protocol = scheme != std::string::npos && !lower_case(part).starts_with("http");
+        brokers.push_back(address::parse(part.substr(is_protocol ? scheme + 3 : 0)).value_or(address{}));
+    }
+    if (!brokers.empty() && std::ranges::count(brokers, 0, &address::port) == 0) {
+        into.insert(into.end(), brokers.begin(), brokers.end());
+    } else if (address broker; read_broker_address(at, broker)) {  // It words the mistake.
+        into.push_back(broker);
+    }
 }
 
 std::map<address, address> read_address_map(const config::node& at) {
@@ -53,9 +90,7 @@ kafka::cluster_settings read_cluster(const config::node& entry, std::vector<std:
         entry.reject(valid.error().message);
     }
     for (const config::node& item : entry["bootstrap"].required("list some brokers as HOST:PORT").items()) {
-        if (address broker; read_broker_address(item, broker)) {
-            cluster.bootstrap.push_back(broker);
-        }
+        read_brokers(item, cluster.bootstrap);
     }
     cluster.tls = read_tls(entry["tls"], notices);
     cluster.sasl = read_sasl(entry["sasl"], cluster, notices);

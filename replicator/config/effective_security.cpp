@@ -26,6 +26,9 @@ YAML::Node tls_files_node(const kafka::tls_settings& tls) {
     YAML::Node node;
     set_unless_empty(node, {{"ca", tls.ca_file},
                             {"ca_password", shown_secret(tls.ca_password)},
+                            {"ca_pem", shown_secret(tls.ca_pem)},
+                            {"certificate_pem", shown_secret(tls.certificate_pem)},
+                            {"key_pem", shown_secret(tls.key_pem)},
                             {"certificate", tls.certificate_file},
                             {"key", tls.key_file},
                             {"key_password", shown_secret(tls.key_password)},

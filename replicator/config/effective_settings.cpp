@@ -43,9 +43,29 @@ YAML::Node start_node(const start_position& start) {
         node["time"] = time_text(at->time);
     } else if (const auto* const with = std::get_if<start_at_group>(&start)) {
         node["group"] = with->group;
+    } else if (std::holds_alternative<start_after_mirror_maker>(start)) {
+        node = "mirrormaker2";
     } else {
         node = std::holds_alternative<start_latest>(start) ? "latest" : "earliest";
     }
+    return node;
+}
+
+YAML::Node mirror_maker_node(const mirror_maker_settings& settings) {
+    YAML::Node node;
+    node["source_alias"] = settings.source_alias;
+    node["target_alias"] = settings.target_alias;
+    node["connector"] = settings.connector;
+    node["worker_group"] = settings.worker_group;
+    node["offsets_topic"] = settings.offsets_topic;
+    node["config_topic"] = settings.config_topic;
+    node["heartbeats"] = settings.heartbeats;
+    node["heartbeats_on_source"] = settings.heartbeats_on_source;
+    node["copy_heartbeats"] = settings.copy_heartbeats;
+    node["heartbeat_interval"] = duration_text(settings.heartbeat_interval);
+    node["checkpoints"] = settings.checkpoints;
+    node["checkpoints_topic"] = settings.checkpoints_topic;
+    node["checkpoint_interval"] = duration_text(settings.checkpoint_interval);
     return node;
 }
 
@@ -57,11 +77,14 @@ YAML::Node flow_node(const flow_settings& flow) {
     node["topics"] = on_one_line(YAML::Node{flow.topics});
     node["exclude_topics"] = flow.exclude_topics;
     node["naming"] = std::string{name_of(flow.naming)};
+    node["separator"] = flow.separator;
+    node["every_route"] = flow.every_route;
     for (const rename_rule& rule : flow.renames) {
         node["rename"].push_back(on_one_line(
             YAML::Node{std::map<std::string, std::string>{{"from", rule.from}, {"to", rule.to}}}));
     }
     node["sync_groups"] = flow.sync_groups;
+    node["commit_groups"] = flow.commit_groups;
     node["groups"] = on_one_line(YAML::Node{flow.groups});
     node["exclude_groups"] = on_one_line(YAML::Node{flow.exclude_groups});
     node["writing_groups"] = on_one_line(YAML::Node{flow.writing_groups});
@@ -69,6 +92,9 @@ YAML::Node flow_node(const flow_settings& flow) {
     node["sync_acls"] = flow.sync_acls;
     node["exclude_principals"] = on_one_line(YAML::Node{flow.exclude_principals});
     node["start"] = start_node(flow.start);
+    if (flow.takes_over() || flow.mirror_maker.has_heartbeats() || flow.mirror_maker.checkpoints) {
+        node["mirrormaker2"] = mirror_maker_node(flow.mirror_maker);
+    }
     node["delivery"] = std::string{name_of(flow.delivery)};
     node["on_gap"] = std::string{name_of(flow.on_gap)};
     node["lanes"] = flow.lanes;
@@ -87,6 +113,8 @@ YAML::Node flow_node(const flow_settings& flow) {
     }
     node["target_configs"] = on_one_line(YAML::Node{flow.target_configs});
     node["exclude_configs"] = on_one_line(YAML::Node{flow.exclude_configs});
+    node["sync_configs"] = flow.sync_configs;
+    node["source_defaults"] = flow.source_defaults;
     node["fence"] = std::string{name_of(flow.fence)};
     node["fence_hold"] = duration_text(flow.fence_hold);
     return node;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text/nearest.hpp"
+#include "base/text/words.hpp"
 #include "kafka/client/principal.hpp"
 #include "replicator/config/names.hpp"
 #include "replicator/selection/topic_selector.hpp"
@@ -72,7 +73,9 @@ void read_selection(const config::node& item, flow_settings& flow, std::vector<s
                   notices);
     read_patterns(item["exclude_topics"], flow.exclude_topics, notices);
     read_patterns(item["priority_topics"], flow.priority_topics, notices);
+    item["every_route"].read(flow.every_route);
     item["sync_groups"].read(flow.sync_groups);
+    item["commit_groups"].read(flow.commit_groups);
     read_patterns(item["groups"], flow.groups, notices);
     read_patterns(item["exclude_groups"], flow.exclude_groups, notices);
     read_patterns(item["writing_groups"], flow.writing_groups, notices);
@@ -116,8 +119,14 @@ start_position read_start(const config::node& at) {
     if (!at.is_map()) {
         start_position start;
         std::string word;
-        if (at.read(word) && word != "earliest" && word != "latest") {
-            at.reject("must be earliest, latest, {time: 2025-03-01T08:30:00Z} or {group: NAME}");
+        const bool is_given = at.read(word);
+        word = lower_case(trimmed(word));
+        if (word == "mirrormaker2") {
+            return start_after_mirror_maker{};
+        }
+        if (is_given && word != "earliest" && word != "latest") {
+            at.reject(
+                "must be earliest, latest, mirrormaker2, {time: 2025-03-01T08:30:00Z} or {group: NAME}");
         }
         return word == "latest" ? start_latest{} : start;
     }
@@ -136,6 +145,49 @@ start_position read_start(const config::node& at) {
     return start;
 }
 
+void read_separator(const config::node& at, std::string& into) {
+    constexpr std::size_t length_max = 16;
+    if (at.read(into) &&
+        (into.empty() || into.size() > length_max || !std::ranges::all_of(into, is_topic_character))) {
+        at.reject(
+            fmt::format("use 1 to {} characters that a topic's name can have. For unchanged names, write "
+                        "`naming: same`",
+                        length_max));
+    }
+}
+
+void read_mirror_maker(const config::node& at, flow_settings& flow) {
+    mirror_maker_settings& into = flow.mirror_maker;
+    const auto read_text = [&](const char* key, std::string& text) {
+        if (at[key].read(text) && text.size() > INT16_MAX) {
+            at[key].reject("has more than 32767 bytes");
+        }
+    };
+    const auto read_topic = [&](const char* key, std::string& name) {
+        if (at[key].read(name) && (name.empty() || name.size() > topic_name_length_max ||
+                                   !std::ranges::all_of(name, is_topic_character))) {
+            at[key].reject("is not a topic's name; use letters, digits, dots, dashes and underscores");
+        }
+    };
+    into.source_alias = flow.source.alias;
+    into.target_alias = flow.target.alias;
+    read_text("source_alias", into.source_alias);
+    read_text("target_alias", into.target_alias);
+    read_text("connector", into.connector);
+    read_text("worker_group", into.worker_group);
+    read_topic("offsets_topic", into.offsets_topic);
+    read_topic("config_topic", into.config_topic);
+    at["heartbeats"].read(into.heartbeats);
+    at["heartbeats_on_source"].read(into.heartbeats_on_source);
+    at["copy_heartbeats"].read(into.copy_heartbeats);
+    at["heartbeat_interval"].read(into.heartbeat_interval, 100ms, 24h);
+    if (at["checkpoints"].read(into.checkpoints) && into.checkpoints && !flow.sync_groups) {
+        at["checkpoints"].reject("needs `sync_groups`. To commit no offsets, write `commit_groups: false`");
+    }
+    read_topic("checkpoints_topic", into.checkpoints_topic);
+    at["checkpoint_interval"].read(into.checkpoint_interval, 100ms, 24h);
+}
+
 void read_target_configs(const config::node& at, flow_settings& flow) {
     for (const config::node& entry : at.entries()) {
         std::string& value = flow.target_configs[entry.key()];
@@ -150,12 +202,14 @@ void read_target_configs(const config::node& at, flow_settings& flow) {
     }
 }
 
-void read_copy_settings(const config::node& item, flow_settings& flow) {
+void read_copy_settings(const config::node& item, flow_settings& flow, std::vector<std::string>& notices) {
     if (std::int16_t factor = 0; item["replication_factor"].read(factor, 1, INT16_MAX)) {
         flow.replication_factor = factor;
     }
     read_target_configs(item["target_configs"], flow);
-    item["exclude_configs"].read(flow.exclude_configs);
+    read_patterns(item["exclude_configs"], flow.exclude_configs, notices);
+    item["sync_configs"].read(flow.sync_configs);
+    item["source_defaults"].read(flow.source_defaults);
     item["follow_deleted_records"].read(flow.follow_deleted_records);
     item["follow_deleted_topics"].read(flow.follow_deleted_topics);
 
@@ -180,8 +234,10 @@ flow_settings read_flow(const config::node& item, const clusters_by_alias& clust
     read_name(item["name"], flow_name_length_max, flow.name);
     read_selection(item, flow, notices);
     item["naming"].read_choice(flow.naming, {{"prefix", topic_naming::prefix}, {"same", topic_naming::same}});
+    read_separator(item["separator"], flow.separator);
     read_renames(item["rename"], flow);
     flow.start = read_start(item["start"]);
+    read_mirror_maker(item["mirrormaker2"], flow);
     item["delivery"].read_choice(flow.delivery, {{"exactly-once", delivery_mode::exactly_once},
                                                  {"at-least-once", delivery_mode::at_least_once}});
     item["on_gap"].read_choice(flow.on_gap, {{"continue", gap_policy::carry_on}, {"halt", gap_policy::halt}});
@@ -198,7 +254,7 @@ flow_settings read_flow(const config::node& item, const clusters_by_alias& clust
         flow.fence,
         {{"auto", fence_choice::automatic}, {"acl", fence_choice::acl}, {"size", fence_choice::size}});
     item["fence_hold"].read(flow.fence_hold, 0s, 24h);
-    read_copy_settings(item, flow);
+    read_copy_settings(item, flow, notices);
     give_default_names(flow);
     return flow;
 }

@@ -75,8 +75,8 @@ void link_journals(std::vector<flow_settings>& flows) {
             }
             if (&other != &flow && is_one_cluster(other.target, flow.source) &&
                 is_one_cluster(other.source, flow.target)) {
-                flow.opposites.push_back(
-                    {other.name, other.journal_topic, other.topics, other.exclude_topics, other.naming});
+                flow.opposites.push_back({other.name, other.journal_topic, other.topics, other.exclude_topics,
+                                          other.naming, other.takes_over()});
             }
         }
     }
@@ -85,7 +85,7 @@ void link_journals(std::vector<flow_settings>& flows) {
 void link_routes(std::vector<flow_settings>& flows) {
     const auto table = std::make_shared<const route_table>(flows);
     for (flow_settings& flow : flows) {
-        flow.routes.table = table->has_flow_into(flow.source.alias) ? table : nullptr;
+        flow.routes.table = table->has_flow_into(flow.source.alias) && !flow.every_route ? table : nullptr;
     }
 }
 
@@ -202,6 +202,8 @@ result<replicator_settings> settings_from(const short_form& flags) {
     if (!flags.topics.empty()) {
         flow.topics = flags.topics;
     }
+    flow.mirror_maker.source_alias = flow.source.alias;
+    flow.mirror_maker.target_alias = flow.target.alias;
     give_default_names(flow);
 
     replicator_settings settings{.flows = {std::move(flow)}};

@@ -40,7 +40,8 @@ flow_settings without_renames(flow_settings flow) {
     return flow;
 }
 
-family_filter::family_filter(const flow_settings& flow) : selector_{without_renames(flow)} {
+family_filter::family_filter(const flow_settings& flow)
+    : selector_{without_renames(flow)}, separator_{flow.separator} {
     for (const std::string& pattern : flow.topics) {
         includes_.push_back(family_matching(pattern));
     }
@@ -54,12 +55,12 @@ family_filter::family_filter(const flow_settings& flow) : selector_{without_rena
         }
     }
     if (flow.naming == topic_naming::prefix) {
-        target_mark_ = fmt::format(".{}.", flow.target.alias);
+        target_mark_ = flow.separator + flow.target.alias + flow.separator;
     }
 }
 
 bool family_filter::excludes_all(const std::string& stem) const {
-    return (target_mark_ && ("." + stem).contains(*target_mark_)) ||
+    return (target_mark_ && (separator_ + stem).contains(*target_mark_)) ||
            std::ranges::any_of(excluded_stems_,
                                [&](const std::string& each) { return stem.starts_with(each); });
 }

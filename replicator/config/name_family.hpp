@@ -43,6 +43,7 @@ private:
     [[nodiscard]] bool excludes_all(const std::string& stem) const;
 
     topic_selector selector_;
+    std::string separator_;
     std::vector<name_family> includes_;
     std::vector<std::string> excluded_stems_;
     std::optional<std::string> target_mark_;  // In a name, the sign that it came from the target.

@@ -39,10 +39,22 @@ void give_default_names(flow_settings& flow) {
     if (flow.journal_topic.empty()) {
         flow.journal_topic = fmt::format("{}{}", journal_topic_prefix, flow.name);
     }
+    const auto fill = [](std::string& name, std::string usual) {
+        if (name.empty()) {
+            name = std::move(usual);
+        }
+    };
+    const std::string& from = flow.source.alias;
+    mirror_maker_settings& names = flow.mirror_maker;
+    fill(names.connector, "MirrorSourceConnector");
+    fill(names.worker_group, from + "-mm2");
+    fill(names.offsets_topic, fmt::format("mm2-offsets.{}.internal", from));
+    fill(names.config_topic, fmt::format("mm2-configs.{}.internal", from));
+    fill(names.checkpoints_topic, fmt::format("{0}{1}checkpoints{1}internal", from, flow.separator));
 }
 
 std::string returning_name(const flow_settings& flow, std::string_view target_topic) {
-    return fmt::format("{}.{}", flow.target.alias, target_topic);
+    return fmt::format("{}{}{}", flow.target.alias, flow.separator, target_topic);
 }
 
 std::optional<std::string> original_of_returning(const flow_settings& flow, std::string_view source_topic) {

@@ -15,7 +15,7 @@ inline constexpr std::size_t flow_name_length_max = 200;
 result<> check_name(std::string_view name, std::size_t length_max);
 result<> check_pattern(std::string_view pattern);
 
-// Fills in the flow's name and its journal's, where they are empty.
+// Fills in the flow's name, its journal's and those of MirrorMaker 2's state, where they are empty.
 void give_default_names(flow_settings& flow);
 
 // The flow's names on the target. They follow the journal's, since they guard that topic.

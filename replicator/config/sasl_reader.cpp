@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include "kafka/security/http_client.hpp"
+#include "replicator/config/jaas.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -32,6 +33,32 @@ void read_url(const config::node& at, std::string& into, std::vector<std::string
         at.reject(url.error().message);
     } else if (!url->secure && !url->server.is_loopback()) {
         notices.push_back(at.place() + ": without https, the credentials travel unencrypted");
+    }
+}
+
+void read_password_login(const config::node& at, kafka::sasl_settings& sasl) {
+    const config::node jaas = at["jaas"];
+    if (!jaas.present()) {
+        read_filled(at["username"].required(), sasl.username);
+        read_filled(at["password"].required(), sasl.password);
+        return;
+    }
+    if (at["username"].present() || at["password"].present()) {
+        jaas.reject("give either `jaas`, or `username` and `password`");
+    }
+    std::string text;
+    if (!jaas.read(text)) {
+        return;
+    }
+    result<jaas_entry> entry = parse_jaas(text);
+    if (!entry) {
+        jaas.reject(entry.error().message);
+        return;
+    }
+    sasl.username = entry->options["username"];
+    sasl.password = entry->options["password"];
+    if (sasl.username.empty() || sasl.password.empty()) {
+        jaas.reject("the JAAS entry needs a username and a password");
     }
 }
 
@@ -119,9 +146,7 @@ std::optional<kafka::sasl_settings> read_sasl(const config::node& at, const kafk
         case oauthbearer: sasl.oauth = read_oauth(at, notices); break;
         case gssapi: sasl.kerberos = read_kerberos(at); break;
         case aws_msk_iam: sasl.aws = read_aws(at, cluster.bootstrap, notices); break;
-        default:
-            read_filled(at["username"].required(), sasl.username);
-            read_filled(at["password"].required(), sasl.password);
+        default: read_password_login(at, sasl);
     }
     if (!cluster.tls &&
         (sasl.mechanism == plain || sasl.mechanism == oauthbearer || sasl.mechanism == aws_msk_iam)) {

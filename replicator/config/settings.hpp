@@ -51,8 +51,38 @@ struct start_at_group {
     friend bool operator==(const start_at_group&, const start_at_group&) = default;
 };
 
-// Where the topics that exist at a flow's first start begin. Later topics begin at their earliest offset.
-using start_position = std::variant<start_earliest, start_latest, start_at_time, start_at_group>;
+struct start_after_mirror_maker {
+    friend bool operator==(const start_after_mirror_maker&, const start_after_mirror_maker&) = default;
+};
+
+// Where the topics that exist at a flow's first start begin. Later topics begin at their earliest offset,
+// except after MirrorMaker 2, which can give up a topic at any time.
+using start_position =
+    std::variant<start_earliest, start_latest, start_at_time, start_at_group, start_after_mirror_maker>;
+
+// Where MirrorMaker 2 keeps its state on the target, and which of its topics ferry keeps filled.
+struct mirror_maker_settings {
+    std::string source_alias;  // As its keys have them.
+    std::string target_alias;
+    std::string connector;
+    std::string worker_group;
+    std::string offsets_topic;
+    std::string config_topic;
+
+    bool heartbeats = false;
+    bool heartbeats_on_source = false;  // As its worker for the other direction writes them.
+    bool copy_heartbeats = false;       // Whatever `topics` and `exclude_topics` say.
+    duration heartbeat_interval = 1s;
+    bool checkpoints = false;
+    std::string checkpoints_topic;
+    duration checkpoint_interval = 5s;
+
+    [[nodiscard]] bool has_heartbeats() const {
+        return heartbeats || heartbeats_on_source || copy_heartbeats;
+    }
+
+    friend bool operator==(const mirror_maker_settings&, const mirror_maker_settings&) = default;
+};
 
 inline constexpr std::string_view journal_topic_prefix = "__ferry.";
 
@@ -73,6 +103,7 @@ struct opposite_flow {
     std::vector<std::string> topics;
     std::vector<std::string> exclude_topics;
     topic_naming naming = topic_naming::prefix;
+    bool takes_over = false;
 
     friend bool operator==(const opposite_flow&, const opposite_flow&) = default;
 };
@@ -95,10 +126,13 @@ struct flow_settings {
     std::vector<std::string> topics{".*"};
     std::vector<std::string> exclude_topics = default_excluded_topics();
     topic_naming naming = topic_naming::prefix;
+    std::string separator = ".";       // Between an alias and a name.
     std::vector<rename_rule> renames;  // The first that matches applies, before the prefix.
     shared_routes routes;              // Set by the loader, if other flows bring topics to the source.
+    bool every_route = false;          // It also carries what reaches the target by a shorter route.
 
     bool sync_groups = true;
+    bool commit_groups = true;  // Otherwise the translated offsets wait in the journal for a move.
     std::vector<std::string> groups{".*"};
     std::vector<std::string> exclude_groups{"__.*", "console-consumer-.*"};
     std::vector<std::string> writing_groups;  // Their offsets wait for the application's output to be copied.
@@ -108,6 +142,7 @@ struct flow_settings {
     std::vector<std::string> exclude_principals;  // Their ACLs are not synced.
 
     start_position start;
+    mirror_maker_settings mirror_maker;
     delivery_mode delivery = delivery_mode::exactly_once;
     gap_policy on_gap = gap_policy::carry_on;
 
@@ -121,7 +156,9 @@ struct flow_settings {
 
     std::optional<std::int16_t> replication_factor;     // Absent: the target's default.
     std::map<std::string, std::string> target_configs;  // Lasting overrides on the copies.
-    std::vector<std::string> exclude_configs;           // Names of topic configs that are never copied.
+    std::vector<std::string> exclude_configs;           // Patterns for topic configs that are never copied.
+    bool sync_configs = true;     // Otherwise a copy gets the source's only when it is created.
+    bool source_defaults = true;  // For retention and compaction, where a topic sets none.
     bool follow_deleted_records = false;
     bool follow_deleted_topics = false;
 
@@ -129,6 +166,12 @@ struct flow_settings {
     duration fence_hold = 120s;  // Before a size fence is lifted. Java's producers retry for this long.
     std::vector<opposite_flow> opposites;  // Set by the loader.
     bool is_derived = false;  // It is in no file: a failover started it, as `opposites[0]`'s reverse.
+
+    // What stands before the name of each copy.
+    [[nodiscard]] std::string prefix() const {
+        return naming == topic_naming::prefix ? source.alias + separator : "";
+    }
+    [[nodiscard]] bool takes_over() const { return std::holds_alternative<start_after_mirror_maker>(start); }
 
     friend bool operator==(const flow_settings&, const flow_settings&) = default;
 };

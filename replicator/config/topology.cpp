@@ -82,8 +82,8 @@ private:
         if (is_one_cluster(last.source, last.target)) {
             return fmt::format(
                 "{} reads and writes one cluster, and could copy its own copies. Use `naming: "
-                "prefix`, and `topics` that do not match names that start with \"{}.\"",
-                last.name, last.source.alias);
+                "prefix`, and `topics` that do not match names that start with \"{}{}\"",
+                last.name, last.source.alias, last.separator);
         }
         std::vector<std::string_view> names;
         names.reserve(route_.size());
@@ -107,7 +107,7 @@ private:
 bool prefixes_show_every_origin(std::span<const flow_settings> flows) {
     std::vector<const kafka::cluster_settings*> clusters;
     for (const flow_settings& flow : flows) {
-        if (flow.naming != topic_naming::prefix) {
+        if (flow.naming != topic_naming::prefix || flow.separator != flows.front().separator) {
             return false;
         }
         clusters.insert(clusters.end(), {&flow.source, &flow.target});

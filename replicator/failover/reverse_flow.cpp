@@ -18,11 +18,7 @@ std::string as_pattern(std::string_view name) {
 }
 
 bool would_select(const flow_settings& flow, const opposite_flow& other, const std::string& topic) {
-    const topic_patterns patterns{{.target = flow.source,
-                                   .topics = other.topics,
-                                   .exclude_topics = other.exclude_topics,
-                                   .naming = other.naming}};
-    return other.naming == flow.naming && patterns.apply(topic).selected;
+    return other.naming == flow.naming && patterns_of(other, flow).apply(topic).selected;
 }
 
 }  // namespace
@@ -31,6 +27,9 @@ flow_settings reverse_of(const flow_settings& flow, const std::set<std::string>&
     flow_settings reverse = flow;
     std::swap(reverse.source, reverse.target);
     reverse.name = reverse.journal_topic = "";
+    reverse.mirror_maker = {.source_alias = reverse.source.alias,
+                            .target_alias = reverse.target.alias,
+                            .checkpoints = flow.mirror_maker.checkpoints};
     give_default_names(reverse);
     const bool has_usual_names = flow.name == fmt::format("{}-to-{}", flow.source.alias, flow.target.alias) &&
                                  flow.journal_topic == fmt::format("{}{}", journal_topic_prefix, flow.name);
@@ -43,6 +42,9 @@ flow_settings reverse_of(const flow_settings& flow, const std::set<std::string>&
     reverse.source_journals = {flow.journal_topic};
     std::ranges::transform(refilled, std::back_inserter(reverse.topics), as_pattern);
     reverse.exclude_topics.push_back(".*" + as_pattern(side_topic_suffix));
+    if (flow.mirror_maker.has_heartbeats()) {
+        reverse.exclude_topics.push_back(fmt::format("(.*{})?heartbeats", as_pattern(flow.separator)));
+    }
     reverse.renames.clear();
     reverse.routes = {};
     reverse.start = start_earliest{};
@@ -51,7 +53,7 @@ flow_settings reverse_of(const flow_settings& flow, const std::set<std::string>&
     reverse.follow_deleted_records = reverse.follow_deleted_topics = false;
     reverse.replication_factor.reset();
     for (const auto& [key, value] : std::exchange(reverse.target_configs, {})) {
-        reverse.exclude_configs.push_back(key);
+        reverse.exclude_configs.push_back(as_pattern(key));
     }
     return reverse;
 }

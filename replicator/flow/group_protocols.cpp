@@ -30,6 +30,9 @@ std::vector<std::string> group_protocols_for(const flow_settings& flow,
                                              const checkpoint::control_state& journal) {
     std::set<std::string> parts{"from " + flow.source.alias, fmt::format("naming {}", name_of(flow.naming)),
                                 fmt::format("delivery {}", name_of(flow.delivery))};
+    if (flow.separator != ".") {
+        parts.insert("separator " + flow.separator);
+    }
     for (const address& broker : flow.source.bootstrap) {
         parts.insert("at " + broker.text());
     }

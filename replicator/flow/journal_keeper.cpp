@@ -98,7 +98,7 @@ task<result<>> journal_keeper::write_layout() {
     const std::string source_cluster_id = source_.view().cluster_id.value_or("");
     std::vector<checkpoint::first_topics> records;
     // After a replacement the start position is long past. Applying it again would leave a silent gap.
-    if (!std::holds_alternative<start_earliest>(flow_.start) && replacements_ == 0) {
+    if (!std::holds_alternative<start_earliest>(flow_.start) && !flow_.takes_over() && replacements_ == 0) {
         const topic_selector selector{flow_};
         for (const auto& [name, topic] : source_.view().topics) {
             if (!selector.select(name).selected) {

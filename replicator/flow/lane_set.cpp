@@ -6,6 +6,7 @@
 #include "replicator/flow/hosted.hpp"
 #include "replicator/groups/group_sync.hpp"
 #include "replicator/lane/lane.hpp"
+#include "replicator/mirror_maker/heartbeats.hpp"
 
 namespace ferry::replicator {
 
@@ -43,6 +44,9 @@ void lane_set::start_missing(const lane_numbers& wanted) {
     if (wanted.contains(0) && !groups_) {
         groups_ = std::make_shared<hosted<group_sync>>(env_, "groups", flow_, plan_);
         acls_ = flow_.sync_acls ? std::make_shared<hosted<acl_sync>>(env_, "acls", flow_) : nullptr;
+        if (flow_.mirror_maker.heartbeats || flow_.mirror_maker.heartbeats_on_source) {
+            heartbeats_ = std::make_shared<hosted<heartbeats>>(env_, "heartbeats", flow_);
+        }
     }
 }
 
@@ -51,6 +55,7 @@ task<> lane_set::stop_all_but(lane_numbers kept, instant deadline) {
         // Each of its steps is safe to abandon, and its successor repeats what is missing.
         groups_.reset();
         acls_.reset();
+        heartbeats_.reset();
     }
     const auto before = lanes_;
     std::vector<task<>> stops;
@@ -97,6 +102,9 @@ task<group_report> lane_set::groups() {
         if (std::optional<std::string> problem = co_await asked->report()) {
             report.notices.push_back(*std::move(problem));
         }
+    }
+    if (const auto asked = heartbeats_) {
+        std::ranges::move(co_await asked->report(), std::back_inserter(report.notices));
     }
     co_return report;
 }

@@ -15,13 +15,14 @@ namespace ferry::replicator {
 
 class acl_sync;
 class group_sync;
+class heartbeats;
 class lane;
 template <class Resident>
 class hosted;
 
 using lane_numbers = std::set<std::int32_t>;
 
-// The lanes of one flow that this instance runs. Group sync and ACL sync go with lane 0.
+// The lanes of one flow that this instance runs. Group sync, ACL sync and heartbeats go with lane 0.
 class lane_set {
 public:
     lane_set(environment& env, const flow_settings& flow) : env_{env}, flow_{flow} {}
@@ -38,7 +39,7 @@ public:
     [[nodiscard]] std::int32_t count() const { return control().lanes(); }
     [[nodiscard]] lane_numbers held() const;
     task<std::vector<lane_report>> reports();
-    // With ACL sync's trouble among its notices.
+    // With the trouble of ACL sync and heartbeats among its notices.
     task<group_report> groups();
 
 private:
@@ -51,6 +52,7 @@ private:
     std::map<std::int32_t, std::shared_ptr<hosted<lane>>> lanes_;
     std::shared_ptr<hosted<group_sync>> groups_;
     std::shared_ptr<hosted<acl_sync>> acls_;
+    std::shared_ptr<hosted<heartbeats>> heartbeats_;
     std::int32_t started_under_ = 0;  // The count that the running lanes began with.
 };
 

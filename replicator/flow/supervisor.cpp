@@ -36,15 +36,46 @@ std::vector<std::string> held_topics(const checkpoint::control_state& control) {
     return topics;
 }
 
+bool adds_to(const checkpoint::copy_origin& noted, const checkpoint::copy_origin& seen) {
+    return (seen.takes_over && !noted.takes_over) || (seen.is_heartbeats && !noted.is_heartbeats) ||
+           !std::ranges::includes(noted.clusters, seen.clusters);
+}
+
 void follow_failovers(lane_plan& plan) {
     const checkpoint::failover_state& failover = plan.control->failover();
     for (const auto& [copy, origin] : plan.control->copies()) {
         const std::string& topic = origin.source_topic;
         if (const std::optional<std::string_view> why = plan.control->held_back(topic)) {
             plan.left_out[topic] = *why;
+        } else if (origin.is_heartbeats && plan.control->is_failed_over()) {
+            plan.left_out[topic] = "the flow is failed over";
         } else if (failover.is_rescued(topic)) {
             // Not from the provisioner: the copy's settings are the applications' now.
             plan.topics[topic] = {topic, copy, failover.active()->topic(topic)->partitions};
+        }
+    }
+}
+
+void find_opposite_takeovers(lane_plan& plan, const flow_settings& flow,
+                             std::span<const inbound_flow> inbound) {
+    if (flow.naming != topic_naming::same || flow.is_derived) {
+        return;
+    }
+    for (const opposite_flow& other : flow.opposites) {
+        if (other.takes_over && other.naming == topic_naming::same) {
+            const topic_patterns patterns = patterns_of(other, flow);
+            for (const auto& [name, topic] : plan.topics) {
+                if (name == topic.target_name && patterns.apply(name).selected) {
+                    plan.opposite_takeovers[name] = {other.journal_topic};
+                }
+            }
+        }
+    }
+    for (const inbound_flow& other : inbound) {
+        for (const auto& [name, origin] : other.control->copies()) {
+            if (origin.takes_over && origin.keeps_name && other.has_brought(name, plan.target_cluster_id)) {
+                plan.opposite_takeovers[name] = {other.journal_topic, other.control->lanes()};
+            }
         }
     }
 }
@@ -149,6 +180,8 @@ task<result<>> supervisor::judge_origins() {
         }
         origin_verdict verdict = judge_origin(topic, settings_.naming == topic_naming::same && copy == topic,
                                               way, upstream_.flows());
+        verdict.origin.takes_over = settings_.takes_over();
+        verdict.origin.is_heartbeats = selector_.is_heartbeats(topic);
         const checkpoint::copy_origin* noted = plan_->control->origin_of(copy);
         const std::string& owner =
             owners.try_emplace(copy, noted != nullptr ? noted->source_topic : topic).first->second;
@@ -158,7 +191,7 @@ task<result<>> supervisor::judge_origins() {
                 fmt::format("its copy would be {}, which is the copy of {}. Change `rename`", copy, owner)};
         } else if (verdict.is != origin_verdict::kind::carry) {
             not_carried_[topic] = std::move(verdict);
-        } else if (noted == nullptr || !std::ranges::includes(noted->clusters, verdict.origin.clusters)) {
+        } else if (noted == nullptr || adds_to(*noted, verdict.origin)) {
             if (notes.empty() || notes.back().by_target_topic.size() >= copies_per_note) {
                 notes.emplace_back();
             }
@@ -258,6 +291,7 @@ void supervisor::publish() {
             next->two_way.insert(topic.source_name);
         }
     }
+    find_opposite_takeovers(*next, settings_, upstream_.flows());
     if (crew_ && *next == *plan_) {
         return;
     }

@@ -88,6 +88,7 @@ task<result<>> group_sync::sync_all() {
     const auto is_wanted = [&](const std::string& name) { return names.contains(name); };
     std::erase_if(sync_.groups, [&](const auto& entry) { return !is_wanted(entry.first); });
     sync_.gate.keep_only(is_wanted);
+    sync_.checkpoints.keep_only(is_wanted);
 
     std::vector<std::string> slice;
     for (const std::string& name : names) {
@@ -165,9 +166,13 @@ group_report group_sync::report() const {
     if (problem_) {
         report.notices.push_back(fmt::format("The last round of group sync failed: {}.", *problem_));
     }
+    if (sync_.checkpoints.problem()) {
+        report.notices.push_back(*sync_.checkpoints.problem());
+    }
     for (const auto& [name, memory] : sync_.groups) {
         if (memory.is_listed) {
             report.groups.push_back(memory.status);
+            report.groups.back().checkpoint_latency_ms = sync_.checkpoints.latency_of(name);
             if (memory.current_as_of) {
                 report.groups.back().checkpoint_age_seconds =
                     to_seconds(sync_.env.loop.now() - *memory.current_as_of);
@@ -196,6 +201,10 @@ task<result<translation>> group_sync::translate(kafka::topic_partition source, s
     } else if (found.ahead) {
         answer.explanation =
             "Not all records before that offset are copied yet. A consumer would read those again.";
+    } else if (found.is_inherited) {
+        answer.explanation =
+            "MirrorMaker 2 copied this part. A consumer misses nothing from here, and may read some records "
+            "again.";
     } else if (found.reread_at_most > 0) {
         answer.explanation =
             fmt::format("Records of both clusters interleave here. A consumer reads at most {} again.",

@@ -10,6 +10,7 @@
 #include "replicator/groups/sync_rules.hpp"
 #include "replicator/groups/translator.hpp"
 #include "replicator/lane/lane_plan.hpp"
+#include "replicator/mirror_maker/checkpoint_writer.hpp"
 #include "replicator/selection/topic_selector.hpp"
 
 namespace ferry::replicator {
@@ -79,6 +80,7 @@ struct sync_context {
     kafka::cluster target;
     translator offsets;
     checkpoint::group_log log;
+    checkpoint_writer checkpoints{target, flow};
     output_gate gate;
     std::map<std::string, group_memory> groups;
     std::set<std::string> notices;

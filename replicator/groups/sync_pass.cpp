@@ -67,6 +67,9 @@ task<result<>> sync_pass::run(std::vector<std::string> names) {
     }
     co_await read_target();
     CO_TRY(co_await write());
+    if (sync_.flow.mirror_maker.checkpoints) {
+        co_await write_checkpoints();
+    }
     for (auto& [name, group] : visits_) {
         conclude(name, group);
     }
@@ -191,6 +194,10 @@ task<> sync_pass::translate(const std::string& name, visit& group) {
         }
         if (wanted) {
             group.facts.wanted[which] = *std::move(wanted);
+            if (const auto& taken = sync_.offsets.record_of(which)->taken_over;
+                taken && taken->from_mirror_maker && sync_.flow.commit_groups) {
+                group.facts.inherited_until[which] = taken->target.value;
+            }
             continue;
         }
         group.current_as_of.reset();
@@ -318,6 +325,9 @@ task<result<>> sync_pass::write() {
             continue;
         }
         memory.read_back_at = now + read_back_interval;
+        if (!sync_.flow.commit_groups && !round_.by_operator) {
+            step.commit.clear();
+        }
         memory.owes_commit = !step.commit.empty();
         if (step.journal.moved && !group.facts.journaled.moved) {
             log::info("{}: the group {} has committed on {}, and is left alone from now on", sync_.flow.name,
@@ -351,6 +361,18 @@ task<result<>> sync_pass::write() {
         }
     }
     co_return {};
+}
+
+// Also for a group that has moved: only those who ask get these.
+task<> sync_pass::write_checkpoints() {
+    std::map<std::string, checkpoint_writer::group_checkpoints> groups;
+    for (const auto& [name, group] : visits_) {
+        for (const auto& [which, wanted] : group.facts.wanted) {
+            groups[name][sync_.target_of(which)] = {wanted.source.value, wanted.target.value,
+                                                    wanted.metadata};
+        }
+    }
+    return sync_.checkpoints.write(std::move(groups), round_.by_operator);
 }
 
 void sync_pass::conclude(const std::string& name, visit& group) {

@@ -53,6 +53,7 @@ private:
     task<result<>> check_copy_reaches(kafka::topic_partition which, std::int64_t offset);
     task<> read_target();
     task<result<>> write();
+    task<> write_checkpoints();
     void conclude(const std::string& name, visit& group);
 
     static void mark(visit& group, group_state state, std::string explanation);

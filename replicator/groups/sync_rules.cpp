@@ -35,7 +35,15 @@ bool has_foreign_offset(const sync_case& group) {
             return !journaled->second.accounts_for(committed.offset);
         }
         const auto wanted = group.wanted.find(which);
-        return wanted != group.wanted.end() && wanted->second.target.value != committed.offset;
+        if (wanted == group.wanted.end()) {
+            return false;
+        }
+        // MirrorMaker 2's own sync trails the group, within what it has copied.
+        const std::int64_t goal = wanted->second.target.value;
+        const auto inherited = group.inherited_until.find(which);
+        return inherited == group.inherited_until.end() || committed.offset > inherited->second
+                   ? committed.offset != goal
+                   : committed.offset > goal;
     });
 }
 

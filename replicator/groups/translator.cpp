@@ -4,6 +4,7 @@
 
 #include "kafka/client/log_access.hpp"
 #include "replicator/config/names.hpp"
+#include "replicator/mirror_maker/record_marks.hpp"
 #include "replicator/selection/topic_selector.hpp"
 
 namespace ferry::replicator {
@@ -198,15 +199,33 @@ std::optional<translator::place> translator::opposite_of(const checkpoint::parti
 
 bool translator::is_at_hand(const kafka::topic_partition& source, std::int64_t offset) {
     if (const std::optional<place> own = find_in(lanes_, source)) {
-        return own->map->is_at_hand(own->slot, side::source, offset);
+        return !own->record().is_before_takeover(side::source, offset) &&
+               own->map->is_at_hand(own->slot, side::source, offset);
     }
     const place& original = returning_.at(source).original;
-    return original.map->is_at_hand(original.slot, side::target, offset);
+    return !original.record().is_before_takeover(side::target, offset) &&
+           original.map->is_at_hand(original.slot, side::target, offset);
+}
+
+task<result<translated>> translator::among_inherited(const checkpoint::partition_record& record, bool is_own,
+                                                     side given, std::int64_t offset) {
+    const inherited_part original{{is_own ? source_ : target_, record.source},
+                                  record.taken_over->source.value};
+    const inherited_part copy{{is_own ? target_ : source_, record.target(), true},
+                              record.taken_over->target.value};
+    const inherited_part& there = given == side::source ? copy : original;
+    CO_TRY_ASSIGN(const std::int64_t safe,
+                  co_await safe_counterpart(given == side::source ? original : copy, offset, there));
+    co_return translated{
+        .offset = safe, .reread_at_most = std::max<std::int64_t>(there.end - safe, 0), .is_inherited = true};
 }
 
 task<result<translated>> translator::to_target(kafka::topic_partition source, std::int64_t offset) {
     if (!find_in(lanes_, source)) {
         const place original = returning_.at(source).original;
+        if (original.record().is_before_takeover(side::target, offset)) {
+            co_return co_await among_inherited(original.record(), false, side::target, offset);
+        }
         CO_TRY_ASSIGN(const counterpart back,
                       co_await original.map->translate(original.slot, side::target, offset));
         // The opposite flow's position can still move past records that it does not copy.
@@ -216,8 +235,14 @@ task<result<translated>> translator::to_target(kafka::topic_partition source, st
     }
     const checkpoint::partition_record& record = *record_of(source);
     const place own = *find_in(lanes_, source);
-    CO_TRY_ASSIGN(const counterpart onward, co_await own.map->translate(own.slot, side::source, offset));
     const std::optional<place> opposite = opposite_of(record);
+    if (opposite && opposite->record().is_before_takeover(side::target, offset)) {
+        co_return co_await among_inherited(opposite->record(), false, side::target, offset);
+    }
+    if (record.is_before_takeover(side::source, offset)) {
+        co_return co_await among_inherited(record, true, side::source, offset);
+    }
+    CO_TRY_ASSIGN(const counterpart onward, co_await own.map->translate(own.slot, side::source, offset));
     std::optional<counterpart> backward;
     if (opposite) {
         CO_TRY_ASSIGN(backward, co_await opposite->map->translate(opposite->slot, side::target, offset));
@@ -253,6 +278,9 @@ task<result<translated>> translator::to_target(kafka::topic_partition source, st
 
 task<result<translated>> translator::to_source(kafka::topic_partition source, std::int64_t offset) {
     const place own = *find_in(lanes_, source);
+    if (own.record().is_before_takeover(side::target, offset)) {
+        co_return co_await among_inherited(own.record(), true, side::target, offset);
+    }
     CO_TRY_ASSIGN(const counterpart backward, co_await own.map->translate(own.slot, side::target, offset));
     translated answer{.offset = backward.offset};
     if (const std::optional<place> opposite = opposite_of(*record_of(source))) {

@@ -16,6 +16,7 @@ struct translated {
     bool provisional = false;  // It will improve as copying goes on.
     bool expired = false;      // The target has dropped the first unread record.
     std::int64_t reread_at_most = 0;
+    bool is_inherited = false;  // MirrorMaker 2 copied the first unread record, so the offset map lacks it.
 };
 
 // Where a reader must go on in a partition that holds records of both clusters. `onward` comes from the flow
@@ -33,6 +34,10 @@ public:
         checkpoint::slot slot;
         bool is_retired = false;
         bool is_drained = false;  // It is failed over, and the latest count found nothing stranded.
+
+        [[nodiscard]] const checkpoint::partition_record& record() const {
+            return map->state().partitions()[slot];
+        }
     };
 
     translator(kafka::cluster& source, kafka::cluster& target, const flow_settings& flow, std::int32_t lanes);
@@ -88,6 +93,9 @@ private:
         bool is_blocked = false;
     };
 
+    // `record` is the flow's own, or an opposite flow's.
+    task<result<translated>> among_inherited(const checkpoint::partition_record& record, bool is_own,
+                                             checkpoint::side given, std::int64_t offset);
     task<result<>> follow_opposites();
     void find_returning();
     static std::optional<place> find_in(std::deque<checkpoint::offset_map>& lanes,

@@ -59,6 +59,9 @@ public:
     [[nodiscard]] bool empty() const { return batches_.empty(); }
     [[nodiscard]] bool has_uncut() const { return next_ < batches_.size(); }
     [[nodiscard]] std::optional<std::int64_t> first_timestamp() const;
+    [[nodiscard]] std::int64_t last_timestamp() const {
+        return batches_.empty() ? kafka::no_timestamp : batches_.back().view.max_timestamp;
+    }
 
     // The leader epochs that began before position(), each once.
     std::vector<checkpoint::epoch_start> take_passed_epochs();

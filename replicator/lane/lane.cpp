@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "checkpoint/trimming.hpp"
 #include "replicator/lane/history/inspector.hpp"
+#include "replicator/lane/history/takeover_scout.hpp"
 #include "replicator/lane/source/fetcher.hpp"
 #include "replicator/lane/source/surveyor.hpp"
 #include "replicator/lane/target/committer.hpp"
@@ -74,11 +75,15 @@ task<result<>> lane::run_term() {
     }
 
     inspector inspecting{context_};
+    takeover_scout scouting{context_};
     fetcher fetching{context_};
     task_group beside{context_.loop()};
     beside.spawn(inspecting.run());
     beside.spawn(inspecting.watch_for_leftovers());
     beside.spawn(fetching.run());
+    if (context_.flow.takes_over()) {
+        beside.spawn(scouting.run());
+    }
     committing_ = true;
     co_return co_await commits.run();
 }
@@ -165,8 +170,10 @@ void lane::apply_plan() {
     }
     for (auto& [name, partition] : context_.partitions) {
         const ready_topic* topic = plan.topic_of(name.topic, name.partition);
+        const checkpoint::control_state& newest = context_.newest_control();
         const bool paused = plan.control->paused(name.topic) || plan.left_out.contains(name.topic) ||
-                            plan.control->flow_retired() || context_.newest_control().held_back(name.topic);
+                            newest.flow_retired() || newest.retired_topics().contains(name.topic) ||
+                            newest.held_back(name.topic);
         if (paused || (topic != nullptr && topic->halt_reason)) {
             context_.doubt_target(partition);
         }

@@ -44,6 +44,11 @@ lane_context::lane_context(environment& environment, flow_settings settings, std
       routes_changed{env.loop},
       inspection_wanted{env.loop} {}
 
+bool lane_context::awaits_takeover(const lane_partition& partition) const {
+    return flow.takes_over() && !partition.takeover && record_of(partition) == nullptr &&
+           plan->control->failover().standing(partition.source.topic).starts.empty();
+}
+
 void lane_context::mark_ready(lane_partition& partition) {
     if (!std::exchange(partition.term.listed_ready, true)) {
         ready.push_back(&partition);
@@ -180,15 +185,19 @@ void lane_context::confirm_haul(lane_partition& partition) const {
     const haul committed = *std::exchange(partition.unconfirmed, std::nullopt);
     const std::int64_t now = to_millis(loop().wall_now());
     partition.lag.advance(committed.progress.position);
+    const instant moment = loop().now();
     latency_histogram latency;
     for (const written_batch& batch : committed.batches) {
         partition.copied_records += batch.records;
         partition.copied_bytes += batch.bytes;
         partition.reencoded_records += batch.reencoded ? batch.records : 0;
+        const auto millis = static_cast<double>(
+            batch.max_timestamp < 0 ? 0 : std::max<std::int64_t>(now - batch.max_timestamp, 0));
         if (batch.max_timestamp >= 0) {
-            latency.observe(static_cast<double>(std::max<std::int64_t>(now - batch.max_timestamp, 0)) / 1000,
-                            batch.records);
+            latency.observe(millis / 1000, batch.records);
         }
+        partition.latency.add(moment, millis, batch.records);
+        partition.bytes.add(moment, 0, batch.bytes);
     }
     if (!committed.batches.empty()) {
         meters().count_latency(latency);

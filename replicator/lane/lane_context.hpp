@@ -37,6 +37,13 @@ struct lane_context {
         return state().find(partition.source);
     }
 
+    // Whether the scout has yet to find where MirrorMaker 2 stopped.
+    [[nodiscard]] bool awaits_takeover(const lane_partition& partition) const;
+    // A topic that goes both ways has the target's own records, and equal ones prove nothing.
+    [[nodiscard]] bool has_only_own_records(const lane_partition& partition, bool has_saved_position) const {
+        return !has_saved_position && plan->two_way.contains(partition.source.topic);
+    }
+
     // To the committer: the partition has batches, a new position or something to drop.
     void mark_ready(lane_partition& partition);
     // To the committer: the journal must change before the partition goes on.

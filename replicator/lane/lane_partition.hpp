@@ -63,6 +63,8 @@ struct lane_partition {
     bool has_priority = false;
     source_offset refill_end;  // The copy was lost. Up to here, what came from the target goes back too.
 
+    std::optional<stopping_point> takeover;  // The scout's finding, until the journal has it.
+
     partition_term term;
     partition_pipe pipe;
     lag_tracker lag;
@@ -79,6 +81,9 @@ struct lane_partition {
     std::int64_t copied_records = 0;
     std::int64_t copied_bytes = 0;
     std::int64_t reencoded_records = 0;
+    moving_summary age_at_read;  // These two in milliseconds.
+    moving_summary latency;
+    moving_summary bytes;
 };
 
 }  // namespace ferry::replicator

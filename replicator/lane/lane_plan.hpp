@@ -12,6 +12,14 @@
 
 namespace ferry::replicator {
 
+// A flow in the other direction that takes a topic over from MirrorMaker 2, under the same name.
+struct opposite_takeover {
+    std::string journal_topic;
+    std::int32_t lanes = 0;  // 0 until it has started.
+
+    friend auto operator<=>(const opposite_takeover&, const opposite_takeover&) = default;
+};
+
 // What a flow asks of its lanes. It is never changed once they have it, so their threads can share it.
 struct lane_plan {
     std::shared_ptr<const checkpoint::control_state> control;
@@ -21,7 +29,8 @@ struct lane_plan {
         left_out;                   // Topics that the settings select, and why they are not copied.
     std::set<std::string> two_way;  // Topics that the opposite flow writes under the same name.
     bool has_opposite = false;      // Some flow comes straight from the target to the source.
-    std::shared_ptr<bandwidth_meter> bandwidth;  // Null without a limit.
+    std::map<std::string, opposite_takeover> opposite_takeovers;  // By topic.
+    std::shared_ptr<bandwidth_meter> bandwidth;                   // Null without a limit.
     std::shared_ptr<flow_meters> meters;
 
     friend bool operator==(const lane_plan&, const lane_plan&) = default;

@@ -41,6 +41,9 @@ partition_status status_of(const lane_context& lane, const lane_partition& parti
         .copied_bytes = partition.copied_bytes,
         .reencoded_records = partition.reencoded_records,
     };
+    const instant now = lane.loop().now();
+    status.recent = {partition.age_at_read.read(now), partition.latency.read(now),
+                     partition.bytes.read(now).weight_per_second};
     if (partition.halted) {
         status.halted = partition.halted->shown;
     }

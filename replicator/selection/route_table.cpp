@@ -13,10 +13,11 @@ bool operator==(const shared_routes& left, const shared_routes& right) {
 route_table::route_table(std::span<const flow_settings> flows) {
     for (const flow_settings& flow : flows) {
         if (flow.naming == topic_naming::prefix && flow.renames.empty()) {
-            hops_.push_back({flow.name, flow.source.alias, flow.target.alias, topic_patterns{flow}});
-            rules_.insert(
-                rules_.end(),
-                {{flow.name, flow.source.alias, flow.target.alias}, flow.topics, flow.exclude_topics});
+            hops_.push_back(
+                {flow.name, flow.source.alias, flow.target.alias, flow.prefix(), topic_patterns{flow}});
+            rules_.insert(rules_.end(), {{flow.name, flow.source.alias, flow.target.alias, flow.prefix()},
+                                         flow.topics,
+                                         flow.exclude_topics});
         }
     }
 }
@@ -28,13 +29,13 @@ bool route_table::has_flow_into(const std::string& alias) const {
 route_table::placed_topic route_table::origin_of(placed_topic copy) const {
     while (true) {
         const auto brought_it = [&](const hop& each) {
-            return each.to == copy.cluster && copy.name.starts_with(each.from + ".");
+            return each.to == copy.cluster && copy.name.starts_with(each.prefix);
         };
         const auto last = std::ranges::find_if(hops_, brought_it);
         if (last == hops_.end()) {
             return copy;
         }
-        copy = {last->from, copy.name.substr(last->from.size() + 1)};
+        copy = {last->from, copy.name.substr(last->prefix.size())};
     }
 }
 
@@ -53,7 +54,7 @@ std::optional<std::string> route_table::other_route(const std::string& flow, std
                 !reached.insert(next.to).second) {
                 continue;
             }
-            frontier.push_back({next.to, fmt::format("{}.{}", next.from, here.name)});
+            frontier.push_back({next.to, next.prefix + here.name});
             if (next.to != own->to) {
                 continue;
             }

@@ -30,6 +30,7 @@ private:
         std::string flow;
         std::string from;
         std::string to;
+        std::string prefix;
         topic_patterns patterns;
     };
 

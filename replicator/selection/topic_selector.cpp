@@ -23,7 +23,7 @@ topic_selector::topic_selector(const flow_settings& flow)
       patterns_{flow},
       routes_{flow.routes},
       journals_{flow.source_journals},
-      prefix_{flow.naming == topic_naming::prefix ? flow.source.alias + "." : ""} {
+      prefix_{flow.prefix()} {
     for (const rename_rule& rule : flow.renames) {
         renames_.emplace_back(compile_patterns({rule.from}).front(), rule.to);
     }

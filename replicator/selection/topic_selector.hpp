@@ -19,6 +19,7 @@ public:
 
     [[nodiscard]] topic_choice select(std::string_view name) const;
     [[nodiscard]] std::string target_name(std::string_view name) const;
+    [[nodiscard]] bool is_heartbeats(std::string_view name) const { return patterns_.is_heartbeats(name); }
 
 private:
     [[nodiscard]] bool is_journal(std::string_view name) const;

@@ -2,6 +2,7 @@
 
 #include "base/system/process_metrics.hpp"
 #include "replicator/service/health.hpp"
+#include "replicator/service/mirror_maker_metrics.hpp"
 #include "replicator/service/page/status_page.hpp"
 #include "replicator/service/status_message.hpp"
 
@@ -40,10 +41,12 @@ task<http::response> serve_style_sheet() {
                              .body = std::string{status_style_sheet()}};
 }
 
-task<http::response> serve_metrics(flow_set& flows, metric_detail detail) {
-    co_return http::response{
-        .content_type = std::string{http::metrics_content_type},
-        .body = metrics_text(co_await flows.statuses(), detail) + process_metrics_text()};
+task<http::response> serve_metrics(flow_set& flows, metric_choices chosen) {
+    const std::vector<flow_status> statuses = co_await flows.statuses();
+    co_return http::response{.content_type = std::string{http::metrics_content_type},
+                             .body = metrics_text(statuses, chosen.detail) +
+                                     (chosen.mirror_maker_names ? mirror_maker_metrics_text(statuses) : "") +
+                                     process_metrics_text()};
 }
 
 task<http::response> serve_health(flow_set& flows, bool (*passes)(flow_state)) {
@@ -57,11 +60,11 @@ task<http::response> serve_liveness() {
 
 }  // namespace
 
-http::routes pages_of(flow_set& flows, metric_detail detail) {
+http::routes pages_of(flow_set& flows, metric_choices metrics) {
     return {
         {"/", [page = std::make_shared<status_page_server>(flows)] { return page->serve(); }},
         {"/status.css", serve_style_sheet},
-        {"/metrics", [&flows, detail] { return serve_metrics(flows, detail); }},
+        {"/metrics", [&flows, metrics] { return serve_metrics(flows, metrics); }},
         {"/healthz", [&flows] { return serve_health(flows, is_healthy); }},
         {"/readyz", [&flows] { return serve_health(flows, is_ready); }},
         {"/livez", serve_liveness},

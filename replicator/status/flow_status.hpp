@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "checkpoint/incident.hpp"
+#include "replicator/status/moving_summary.hpp"
 
 // What a flow says of itself. Status, metrics and health are all drawn from it. A value that is not known
 // is absent, never zero.
@@ -38,6 +39,13 @@ struct halt {
     wall_time since;
 };
 
+// For MirrorMaker 2's metrics. Only the lane's holder has it.
+struct recent_traffic {
+    recent_values age_at_read_ms;
+    recent_values latency_ms;  // Weighted by records.
+    double bytes_per_second = 0;
+};
+
 struct partition_status {
     std::string topic;  // The source's name.
     std::string target_topic;
@@ -62,6 +70,7 @@ struct partition_status {
     // Over the life of the flow, from the journal.
     std::int64_t lost_records = 0;
     std::map<cause, std::int64_t> incident_counts;
+    recent_traffic recent;
 };
 
 // From a batch's newest timestamp to its commit on the target, weighted by its records.
@@ -125,9 +134,10 @@ struct group_status {
     // Summed over its partitions in this flow.
     std::optional<std::int64_t> source_lag_records;
     std::optional<std::int64_t> target_lag_records;
-    std::int64_t reread_at_most = 0;  // Not 0 where two origins interleave, and no offset can be exact.
+    std::int64_t reread_at_most = 0;  // Not 0 where no offset can be exact, as where two origins interleave.
     // The age of the latest moment whose source offsets are all translated in the journal.
     std::optional<double> checkpoint_age_seconds;
+    recent_values checkpoint_latency_ms;  // Of writes to MirrorMaker 2's checkpoints topic.
 };
 
 struct group_report {

@@ -82,8 +82,20 @@ bool same_setting(std::string_view key, const topic_configs& copy, const std::st
 
 }  // namespace
 
+config_policy::config_policy(const flow_settings& flow)
+    : overrides_{flow.target_configs},
+      keeps_following_{flow.sync_configs},
+      takes_defaults_{flow.source_defaults} {
+    // A reverse flow also lists the keys of target_configs, which nobody has checked as patterns.
+    for (const std::string& text : flow.exclude_configs) {
+        if (result<name_pattern> pattern = name_pattern::compile(text)) {
+            excluded_.push_back(*std::move(pattern));
+        }
+    }
+}
+
 bool config_policy::is_excluded(std::string_view key) const {
-    return std::ranges::find(excluded_, key) != excluded_.end();
+    return first_match(excluded_, key) != nullptr;
 }
 
 bool config_policy::follows_source(std::string_view key) const {
@@ -97,7 +109,8 @@ config_values config_policy::wanted(const topic_configs* source, const topic_con
     }
     if (source != nullptr) {
         for (const auto& [key, entry] : source->entries) {
-            if (follows_source(key) && (entry.set_on_topic || decides_what_is_kept(key))) {
+            if (follows_source(key) &&
+                (entry.set_on_topic || (takes_defaults_ && decides_what_is_kept(key)))) {
                 values[key] = entry.value;
             }
         }
@@ -151,6 +164,9 @@ config_changes config_policy::changes_for(const topic_configs* source, const top
         if (left_over && on_source && *on_source != entry.value) {
             changes[key] = std::nullopt;
         }
+    }
+    if (!keeps_following_) {
+        std::erase_if(changes, [this](const auto& each) { return follows_source(each.first); });
     }
     return changes;
 }

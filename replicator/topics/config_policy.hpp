@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "replicator/config/settings.hpp"
+#include "replicator/selection/name_pattern.hpp"
 #include "replicator/topics/topic_configs.hpp"
 
 namespace ferry::replicator {
@@ -12,8 +13,7 @@ namespace ferry::replicator {
 // Which configs a flow's copies get. docs/configuration.md lists the rules.
 class config_policy {
 public:
-    explicit config_policy(const flow_settings& flow)
-        : overrides_{flow.target_configs}, excluded_{flow.exclude_configs} {}
+    explicit config_policy(const flow_settings& flow);
 
     // `source` is null if the source will not tell. `model` is any topic on the target, and shows which
     // keys exist there and their defaults; it is null if the target will not tell.
@@ -32,7 +32,9 @@ private:
     [[nodiscard]] bool follows_source(std::string_view key) const;
 
     config_values overrides_;
-    std::vector<std::string> excluded_;
+    std::vector<name_pattern> excluded_;
+    bool keeps_following_;
+    bool takes_defaults_;
 };
 
 // The settings by which a broker would change what is written, such as "compression.type=gzip".

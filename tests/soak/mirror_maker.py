@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from harness.apache.jars import MIRROR_MAKER
-from harness.apache.java import java_command
 from harness.apache.settings import write_properties
 from harness.cluster import START_SECONDS, Cluster
+from harness.migration import ONE_REPLICA, mirror_maker
 from harness.process import Process
 from harness.waiting import wait_for
 from soak.applications import Applications
@@ -17,14 +17,6 @@ COPY = f"east.{TOPIC}"
 
 
 def _mirror_maker(east: Cluster, west: Cluster, folder: Path) -> Process:
-    topics = (
-        "offset.storage",
-        "config.storage",
-        "status.storage",
-        "heartbeats.topic",
-        "checkpoints.topic",
-        "offset-syncs.topic",
-    )
     file = folder / "mm2.properties"
     write_properties(
         file,
@@ -34,11 +26,10 @@ def _mirror_maker(east: Cluster, west: Cluster, folder: Path) -> Process:
             "west.bootstrap.servers": west.bootstrap,
             "east->west.enabled": "true",
             "west->east.emit.heartbeats.enabled": "false",  # It would start a second worker.
-            "replication.factor": 1,
-            **{f"{topic}.replication.factor": 1 for topic in topics},
+            **ONE_REPLICA,
         },
     )
-    return Process(java_command("mirror-maker", file, version=MIRROR_MAKER), folder / "mm2.log")
+    return mirror_maker(file, MIRROR_MAKER)
 
 
 def judge_mirror_maker(east: Cluster, west: Cluster, folder: Path) -> Verdict:

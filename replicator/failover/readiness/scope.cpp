@@ -35,8 +35,8 @@ std::map<std::string, std::int32_t> topics_in_motion(const assessment& check) {
         const checkpoint::topic_standing& stands = context.failover().standing(name);
         const bool is_left_out = context.host.plan()->left_out.contains(name) &&
                                  !context.failover().is_stopped(name) && !stands.is_held;
-        return !selector.select(name).selected || is_left_out || is_on_the_target(check, name) ||
-               (context.flow.is_derived && !stands.is_handed);
+        return !selector.select(name).selected || selector.is_heartbeats(name) || is_left_out ||
+               is_on_the_target(check, name) || (context.flow.is_derived && !stands.is_handed);
     });
     return counts;
 }
@@ -48,7 +48,7 @@ scoped_topic describe_topic(const failover_context& context, const std::string& 
     if (context.flow.naming == topic_naming::prefix) {
         const checkpoint::copy_origin* origin = context.control()->origin_of(topic.copy);
         const bool is_relayed = origin != nullptr && origin->clusters.size() > 1;
-        topic.local = is_relayed ? "" : topic.copy.substr(context.source.alias().size() + 1);
+        topic.local = is_relayed ? "" : topic.copy.substr(context.flow.prefix().size());
     }
     return topic;
 }
@@ -175,7 +175,7 @@ std::vector<std::string> outside_scope(const failover_context& context, const op
         const bool has_grown = scoped != nullptr && std::ssize(topic.partitions) > scoped->partitions &&
                                context.writer_of(name) == nullptr;
         const bool is_new = scoped == nullptr && subject.request.is_whole && selector.select(name).selected &&
-                            is_applications_own(context, name);
+                            !selector.is_heartbeats(name) && is_applications_own(context, name);
         if (has_grown || is_new) {
             names.push_back(name);
         }

@@ -4,6 +4,7 @@
 
 #include "base/async/combinators.hpp"
 #include "checkpoint/offset_map.hpp"
+#include "checkpoint/present_records.hpp"
 #include "kafka/client/group_queries.hpp"
 #include "kafka/client/log_access.hpp"
 
@@ -46,6 +47,9 @@ public:
         questions.push_back(ask_source_epochs());
         questions.push_back(ask_target_epochs());
         questions.push_back(ask_open_transactions());
+        if (!lane_.plan->opposite_takeovers.empty()) {
+            questions.push_back(ask_opposite_takeovers());
+        }
         co_await when_all(lane_.loop(), std::move(questions));
 
         for (evidence& found : cases_) {
@@ -161,6 +165,36 @@ private:
             }
         }
         file(source_, answers, [](evidence& found, std::int64_t at) { found.start = {at}; });
+    }
+
+    task<> ask_opposite_takeovers() {
+        std::map<opposite_takeover, std::vector<evidence*>> concerned;
+        for (evidence& found : cases_) {
+            const std::string& topic = found.partition->source.topic;
+            const checkpoint::partition_record* record = lane_.record_of(*found.partition);
+            const auto opposite = lane_.plan->opposite_takeovers.find(topic);
+            if (opposite != lane_.plan->opposite_takeovers.end() &&
+                (record == nullptr || record->source_end.value == 0) &&
+                lane_.plan->control->failover().standing(topic).starts.empty()) {
+                concerned[opposite->second].push_back(&found);
+            }
+        }
+        for (const auto& [opposite, waiting] : concerned) {
+            const auto records = co_await checkpoint::read_present_records(
+                lane_.source, opposite.journal_topic, opposite.lanes);
+            for (evidence* found : waiting) {
+                if (!records) {
+                    found->source_failure = records.error();
+                } else if (const auto theirs = records->find(found->partition->target);
+                           theirs == records->end()) {
+                    found->copies_end.reset();
+                } else if (const auto& taken = theirs->second.taken_over;
+                           taken && taken->had_saved_position &&
+                           theirs->second.target_topic_id == found->source.topic_id) {
+                    found->copies_end = {taken->target.value};
+                }
+            }
+        }
     }
 
     task<> ask_source_epochs() {

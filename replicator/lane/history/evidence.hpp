@@ -21,6 +21,9 @@ struct evidence {
     std::optional<kafka::active_producer> open_producer;  // One of the lane's, with a transaction open there.
     bool open_is_copied = false;                          // By the journal, that transaction was committed.
 
+    // MirrorMaker 2 wrote the source up to here, from the target. Absent while the opposite flow cannot tell.
+    std::optional<source_offset> copies_end = source_offset{};
+
     std::optional<error> source_failure;
     std::optional<error> target_failure;
 };

@@ -39,7 +39,8 @@ std::int64_t seen_uncopied(const lane_partition& partition, const checkpoint::pa
 
 // Passing the inspection shows that these are over. The others end when a read or a write succeeds.
 bool inspection_sees(cause why) {
-    return why == cause::target_topic || why == cause::source_cluster_changed;
+    return why == cause::takeover_pending || why == cause::target_topic ||
+           why == cause::source_cluster_changed;
 }
 
 }  // namespace
@@ -141,7 +142,7 @@ task<> inspector::settle_uninspected(lane_partition& partition, kafka::active_pr
 }
 
 bool inspector::awaits_inspection(const lane_partition& partition) const {
-    if (!is_at_rest(partition.term) || partition.paused) {
+    if (!is_at_rest(partition.term) || partition.paused || lane_.awaits_takeover(partition)) {
         return false;
     }
     const checkpoint::partition_record* record = lane_.record_of(partition);
@@ -234,10 +235,37 @@ bool inspector::target_is_usable(lane_partition& partition) {
     return writable.has_value();
 }
 
+bool inspector::must_wait_for_takeover(const evidence& found) {
+    lane_partition& partition = *found.partition;
+    // A new partition is journaled first, since the opposite flow may be waiting for this one in turn.
+    if (!found.copies_end && lane_.record_of(partition) != nullptr) {
+        lane_.doubt_source(partition);
+        if (lane_.out_of_patience(partition)) {
+            lane_.halt_partition(partition, cause::takeover_pending,
+                                 fmt::format("It waits for the flow from {} to take this topic over from "
+                                             "MirrorMaker 2, so that no copy goes back.",
+                                             lane_.flow.target.alias));
+        }
+        return true;
+    }
+    const std::optional<stopping_point>& stop = partition.takeover;
+    const bool has_saved_position = stop && stop->saved;
+    if (stop && stop->copy_end != found.target.log_end.value &&
+        !lane_.has_only_own_records(partition, has_saved_position)) {
+        partition.takeover.reset();
+        lane_.inspection_wanted.notify_all();
+        return true;
+    }
+    return false;
+}
+
 void inspector::decide(evidence& found) {
     lane_partition& partition = *found.partition;
     if (found.open_producer) {
         settle(partition, *found.open_producer, found.open_is_copied);
+        return;
+    }
+    if (must_wait_for_takeover(found)) {
         return;
     }
     if (partition.halted && inspection_sees(partition.halted->shown.why)) {
@@ -246,15 +274,24 @@ void inspector::decide(evidence& found) {
 
     const checkpoint::partition_record* known = lane_.record_of(partition);
     verdict outcome;
-    if (known == nullptr) {
+    if (const auto stop = std::exchange(partition.takeover, std::nullopt);
+        known == nullptr && stop && stop->is != stopping_point::kind::not_begun) {
+        outcome = take_over(partition.source, *stop, found.source, found.target, around(partition));
+        log::info("{} {}: taking over from MirrorMaker 2 at offset {}", lane_.flow.name,
+                  partition.source.text(), stop->next);
+    } else if (known == nullptr) {
         outcome = adopt(partition.source, found.start, found.source, found.target, around(partition));
     } else {
         found.source.seen_uncopied = seen_uncopied(partition, *known);
         outcome = reconcile(*known, found.source, found.target, around(partition));
     }
+    if (!outcome.record.taken_over.value_or(checkpoint::takeover{}).had_saved_position) {
+        outcome.record.position =
+            std::max(outcome.record.position, found.copies_end.value_or(source_offset{}));
+    }
     partition.term.source = found.source_route;
     partition.term.target = found.target_route;
-    partition.term.verified = !outcome.record.held;
+    partition.term.verified = !outcome.record.held && found.copies_end;
     ++partition.term.verification;
     partition.pipe.restart(outcome.record);
     if (must_write_first(outcome.record, lane_.flow)) {

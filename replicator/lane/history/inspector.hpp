@@ -24,6 +24,7 @@ private:
     bool source_is_usable(lane_partition& partition);
     bool target_is_usable(lane_partition& partition);
     void source_is_missing(lane_partition& partition);
+    bool must_wait_for_takeover(const evidence& found);
     void decide(evidence& found);
     task<> settle_uninspected(lane_partition& partition, kafka::active_producer open);
     // `covered`: the journal has the transaction's records as copied.

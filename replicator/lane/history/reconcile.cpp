@@ -62,6 +62,7 @@ public:
     void check_retention(const source_facts& source);
     void refuse_foreign_records(const target_facts& target);
     void note_takeover(const target_facts& target);
+    void note_doubt(const stopping_point& stop);
     void note_deletion(std::int64_t seen_uncopied);
 
     verdict take() { return std::move(made_); }
@@ -210,6 +211,21 @@ void ruling::note_takeover(const target_facts& target) {
     }
 }
 
+void ruling::note_doubt(const stopping_point& stop) {
+    const bool holds = stop.is == stopping_point::kind::unknown;
+    const std::string next_step =
+        holds ? fmt::format(
+                    "This partition is halted. Run {} to append all of it to the copy, or `ferry reseed` to "
+                    "replace the copy.",
+                    resume_command())
+              : fmt::format("Copying goes on from offset {}, which skips nothing.", stop.next);
+    report({.why = cause::takeover_uncertain,
+            .first_offset = stop.next,
+            .end_offset = stop.next,
+            .explanation = fmt::format("{} {}", stop.doubt, next_step)},
+           holds);
+}
+
 void ruling::note_deletion(std::int64_t seen_uncopied) {
     const std::int64_t reached = made_.record.position.value;
     made_.record.source_deleted = true;
@@ -274,6 +290,24 @@ verdict adopt(const kafka::topic_partition& which, std::optional<checkpoint::sou
         first.refuse_foreign_records(target);
     }
     return first.take();
+}
+
+verdict take_over(const kafka::topic_partition& which, const stopping_point& stop, const source_facts& source,
+                  const target_facts& target, const circumstances& around) {
+    const checkpoint::source_offset next{stop.next};
+    verdict first = adopt(which, next, source, target, around);
+    // Also in a copy whose records have all expired: a reverse flow and the groups go by it.
+    first.record.taken_over = {first.record.position, target.log_end,
+                               stop.is != stopping_point::kind::unknown, stop.saved.has_value()};
+    if (stop.doubt.empty()) {
+        return first;
+    }
+    ruling doubted{first.record, around};
+    doubted.note_doubt(stop);
+    verdict second = doubted.take();
+    first.record.held = first.record.held ? first.record.held : second.record.held;
+    first.incidents.push_back(second.incidents.front());
+    return first;
 }
 
 verdict reconcile(const partition_record& known, const source_facts& source, const target_facts& target,

@@ -8,6 +8,7 @@
 #include "checkpoint/lane_state.hpp"
 #include "kafka/client/leader_queries.hpp"
 #include "replicator/config/settings.hpp"
+#include "replicator/mirror_maker/stopping_point.hpp"
 
 // Compares what the journal says of a partition with what both clusters say now, and decides where copying
 // goes on. Every way in which history can change under the mirror is decided here, without I/O.
@@ -61,6 +62,10 @@ bool must_write_first(const checkpoint::partition_record& known, const flow_sett
 // For a partition that the journal does not know. Without `start` it begins at the log's start.
 verdict adopt(const kafka::topic_partition& which, std::optional<checkpoint::source_offset> start,
               const source_facts& source, const target_facts& target, const circumstances& around);
+
+// The same where MirrorMaker 2 has begun the copy.
+verdict take_over(const kafka::topic_partition& which, const stopping_point& stop, const source_facts& source,
+                  const target_facts& target, const circumstances& around);
 
 // For one that it knows. A held one is released: call it only once the operator has resumed it.
 verdict reconcile(const checkpoint::partition_record& known, const source_facts& source,

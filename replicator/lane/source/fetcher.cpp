@@ -256,6 +256,10 @@ void fetcher::take_records(lane_partition& partition, const fetch::response_part
         if (const auto timestamp = queue.first_timestamp(); timestamp && is_next) {
             partition.lag.observe_next_record(*timestamp);
         }
+        if (const std::int64_t newest = queue.last_timestamp(); newest >= 0) {
+            const std::int64_t age = std::max<std::int64_t>(to_millis(lane_.loop().wall_now()) - newest, 0);
+            partition.age_at_read.add(lane_.loop().now(), static_cast<double>(age));
+        }
         lane_.mark_ready(partition);
     }
     if (!accepted) {

@@ -32,6 +32,8 @@ bool run_sasl(byte_view input);
 seed_list sasl_seeds();
 bool run_key_stores(byte_view input);
 seed_list key_store_seeds();
+bool run_imports(byte_view input);
+seed_list import_seeds();
 
 inline constexpr auto targets = std::to_array<target>({
     {"requests", run_requests, request_seeds},
@@ -41,6 +43,7 @@ inline constexpr auto targets = std::to_array<target>({
     {"journal", run_journal, journal_seeds},
     {"sasl", run_sasl, sasl_seeds},
     {"key_stores", run_key_stores, key_store_seeds},
+    {"imports", run_imports, import_seeds},
 });
 
 }  // namespace ferry::fuzz

@@ -1,0 +1,1 @@
+ferry_test(mirror_maker_test ferry_replicator)
