@@ -2,28 +2,10 @@
 
 #include <cstdint>
 
+#include <boost/locale/encoding_utf.hpp>
+
 namespace ferry {
 namespace {
-
-void append_utf8(std::string& text, char32_t point) {
-    if (point < 0x80) {
-        text += static_cast<char>(point);
-        return;
-    }
-    const int followers = 1 + int{point >= 0x800} + int{point >= 0x10000};
-    text += static_cast<char>((0xff80U >> followers) | (point >> (6 * followers)));
-    for (int left = followers - 1; left >= 0; --left) {
-        text += static_cast<char>(0x80U | ((point >> (6 * left)) & 0x3fU));
-    }
-}
-
-bool is_high_surrogate(char32_t unit) {
-    return unit >= 0xd800 && unit < 0xdc00;
-}
-
-bool is_low_surrogate(char32_t unit) {
-    return unit >= 0xdc00 && unit < 0xe000;
-}
 
 std::string from_utf16(std::string_view bytes, bool is_big_endian) {
     std::u16string units;
@@ -38,17 +20,7 @@ std::string from_utf16(std::string_view bytes, bool is_big_endian) {
 }  // namespace
 
 std::string utf8_of(std::u16string_view units) {
-    std::string text;
-    for (std::size_t i = 0; i < units.size(); ++i) {
-        char32_t point = units[i];
-        if (is_high_surrogate(point) && i + 1 < units.size() && is_low_surrogate(units[i + 1])) {
-            point = 0x10000 + ((point - 0xd800) << 10U) + (units[++i] - 0xdc00);
-        } else if (is_high_surrogate(point) || is_low_surrogate(point)) {
-            point = 0xfffd;
-        }
-        append_utf8(text, point);
-    }
-    return text;
+    return boost::locale::conv::utf_to_utf<char>(units.begin(), units.end());
 }
 
 std::u16string utf16_of_latin1(std::string_view bytes) {

@@ -6,7 +6,7 @@
 
 namespace ferry {
 
-// A surrogate without its partner becomes U+FFFD.
+// A surrogate without its partner is left out.
 std::string utf8_of(std::u16string_view units);
 std::u16string utf16_of_latin1(std::string_view bytes);
 

@@ -32,6 +32,19 @@ result<> check_has_no_blocker(const operation& draft) {
     return {};
 }
 
+// A region's loss is often also an election on the target, which passes in seconds.
+task<result<operation>> assess_patiently(failover_context& context, const operation_order& order) {
+    const instant deadline = context.loop().now() + first_reading_time;
+    while (true) {
+        result<operation> draft = co_await assess(context, order);
+        if (draft || !kafka::is_retriable(kafka::code_of(draft.error())) ||
+            context.loop().now() >= deadline) {
+            co_return draft;
+        }
+        co_await context.loop().sleep_for(desk_poll_interval);
+    }
+}
+
 }  // namespace
 
 failover_desk::failover_desk(environment& env, failover_host& host, std::string instance_name)
@@ -77,7 +90,7 @@ task<result<operation_view>> failover_desk::begin(operation_order order) {
     }
 
     failover_context context{env_, host_};
-    CO_TRY_ASSIGN(operation draft, co_await assess(context, order));
+    CO_TRY_ASSIGN(operation draft, co_await assess_patiently(context, order));
     if (order.dry_run) {
         co_return view_of(host_.settings(), state(), std::make_shared<operation>(std::move(draft)));
     }

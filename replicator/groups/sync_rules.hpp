@@ -34,9 +34,9 @@ struct sync_case {
     checkpoint::synced_group journaled;
     kafka::by_partition<checkpoint::synced_offset> wanted;  // Translated from what the source has now.
     kafka::group_offsets on_target;
-    kafka::by_partition<std::int64_t> inherited_until;  // Where MirrorMaker 2's part of a copy ends.
     bool refresh_due = false;
     bool overwrite = false;  // An operator has said that whatever the target holds may go.
+    kafka::by_partition<std::int64_t> inherited_until;  // Where MirrorMaker 2's part of a copy ends.
 };
 
 struct sync_step {

@@ -30,12 +30,14 @@ bool is_json(std::string_view text) {
 }
 
 file_format format_of(const given_file& file) {
-    const std::string text = decoded_if_marked(file.bytes).value_or(file.bytes);
+    std::string text = decoded_if_marked(file.bytes).value_or(file.bytes);
+    std::ranges::replace(text, '\r', '\n');
     if (has_match(text, R"((?im)(^[\s-]*|")kind"?\s*:\s*["']?KafkaMirrorMaker2\b)")) {
         return file_format::resources;
     }
     if (is_json(text)) {
-        return text.contains("connector.class") ? file_format::connectors : file_format::ferry;
+        const bool is_ours = text.contains("flows") && !text.contains("connector.class");
+        return is_ours ? file_format::ferry : file_format::connectors;
     }
     const bool has_java_keys =
         has_match(text, R"((?m)^[ \t]*([^\s#!:=]*bootstrap\.servers[\s:=]|clusters[ \t]*=))");

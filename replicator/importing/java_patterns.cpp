@@ -55,6 +55,9 @@ std::optional<std::vector<std::string>> read_pattern_list(const key_reader& keys
                       "an entry has a space in it, and matches only names that do. Entries need commas "
                       "between them");
         }
+        if (RE2::PartialMatch(entry, "[^ -~]")) {
+            keys.note(name, "an entry has a character that no topic's name has, such as a no-break space");
+        }
         if (const result<name_pattern> compiled = name_pattern::compile(entry); !compiled) {
             keys.refuse(name, fmt::format("{}. RE2 lacks lookarounds, back-references and possessive "
                                           "repeats. To leave names out, list them in the excludes",

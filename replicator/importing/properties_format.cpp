@@ -135,6 +135,9 @@ setting_map read_properties(sheet& owner, const std::string& file, std::string_v
             owner.note(place +
                        R"(: Java drops a single backslash, and so does ferry. Write \\ for one that counts)");
         }
+        if (each.key.contains("\u00a0")) {
+            owner.refuse(place + ": invalid: the key has a no-break space in it. Use a plain one");
+        }
         // UTF-8's lead bytes, once they are read as ISO-8859-1.
         if (each.value.contains("Ã") || each.value.contains("Â") || each.value.contains("â\u0080")) {
             owner.note(
@@ -157,6 +160,12 @@ std::vector<mirror> mirrors_of_properties(sheet& owner, const std::string& file,
     if (aliases.size() < 2 || aliases.size() > clusters_max) {
         top.refuse("clusters",
                    fmt::format("invalid: list 2 to {} aliases, with commas between them", clusters_max));
+        return {};
+    }
+    if (std::ranges::any_of(
+            aliases, [](const std::string& each) { return each.contains('"') || each.contains("\u00a0"); })) {
+        top.refuse("clusters",
+                   "invalid: an alias has a quote or a no-break space in it. Values take no quotes");
         return {};
     }
     const dedicated_file keys{owner, all};

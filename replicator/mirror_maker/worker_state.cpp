@@ -95,16 +95,16 @@ task<result<>> worker_state::read_assignment() {
 }
 
 task<result<>> worker_state::read_running_tasks() {
-    copying_.clear();
+    is_running_ = false;
     CO_TRY(co_await target_.refresh({names_.config_topic}));
     if (target_.view().topic(names_.config_topic) == nullptr) {
         co_return fail(error_kind::not_found, "there is no such topic");
     }
-    CO_TRY_ASSIGN(const bool is_running, co_await has_workers());
-    if (is_running) {
+    CO_TRY_ASSIGN(is_running_, co_await has_workers());
+    if (is_running_) {
         CO_TRY(co_await read_new_records(names_.config_topic,
                                          [this](const auto& record) { tasks_.apply(record); }));
-        copying_ = tasks_.topics();
+        topics_ = tasks_.topics();
     }
     co_return {};
 }

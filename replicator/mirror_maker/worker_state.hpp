@@ -22,7 +22,12 @@ public:
 
     task<result<>> read_assignment();
     // Whether a worker is running, and one of the connector's tasks has this source topic.
-    [[nodiscard]] bool is_copying(const std::string& topic) const { return copying_.contains(topic); }
+    [[nodiscard]] bool is_copying(const std::string& topic) const {
+        return is_running_ && had_task_for(topic);
+    }
+    // When it was last seen to run. A worker that starts again runs those tasks first, whatever its file says
+    // now.
+    [[nodiscard]] bool had_task_for(const std::string& topic) const { return topics_.contains(topic); }
     // Why that is not known, as a notice.
     [[nodiscard]] const std::optional<std::string>& blindness() const { return blindness_; }
 
@@ -38,7 +43,8 @@ private:
     kafka::by_partition<std::int64_t> read_to_;
     kafka::by_partition<std::optional<std::int64_t>> saved_;
     checkpoint::mirror_maker::task_assignment tasks_;
-    std::set<std::string> copying_;
+    bool is_running_ = false;
+    std::set<std::string> topics_;
     std::optional<std::string> blindness_;
 };
 

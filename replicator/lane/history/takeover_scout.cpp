@@ -12,6 +12,7 @@ constexpr duration return_watch_interval = 5s;
 // For the last requests of a worker that is gone, and for a worker of which nothing is known.
 constexpr duration quiet_time = 2s;
 constexpr duration blind_quiet_time = 10s;
+constexpr duration restart_time = 60s;
 
 }  // namespace
 
@@ -93,6 +94,12 @@ bool takeover_scout::has_been_left(lane_partition& partition, std::int64_t end, 
             fmt::format(
                 "MirrorMaker 2 still copies {}. Stop it, or restart it with that topic in its topics.exclude",
                 partition.source.topic));
+        return false;
+    }
+    if (workers_.had_task_for(partition.source.topic) && now - seen.since < restart_time) {
+        hold_up(partition, fmt::format("MirrorMaker 2 has just stopped, and would go on with {} if it is "
+                                       "only restarting. Wait a minute, or restart ferry",
+                                       partition.source.topic));
         return false;
     }
     if (end == 0 || lane_.has_only_own_records(partition, workers_.saved(partition.source).has_value())) {

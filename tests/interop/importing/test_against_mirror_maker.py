@@ -23,7 +23,7 @@ TOPICS = [
     "pay.in",
     "pay-internal",
     "app.internal",
-    "app_internal",
+    "web_internal",
     "__own",
     "heartbeats",
     "my-heartbeats",

@@ -146,6 +146,8 @@ def test_each_key_is_reported_and_no_secret(attempt):
         ("east->west.enabled = false", "Add a line such as `east->west.enabled = true`"),
         ("east->west.enabled = true # now", "write true or false"),
         ("east->west.enabled = ${UNSET_HERE}", "UNSET_HERE is not set"),
+        ('clusters = "east, west"', "Values take no quotes"),
+        ("topics\u00a0= orders", "no-break space"),
         ("west.bootstrap.servers =", "the cluster west has no address"),
         (r"east.ssl.truststore.location = C:\users", r"file0:5: \u must be followed"),
         (LOGIN + f'east.sasl.jaas.config = {SCRAM}\n username="a";', "must end in a backslash"),
@@ -291,6 +293,7 @@ def test_a_v1_resource_holds_its_clusters_in_place(attempt):
 
 SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be-unmarked": lambda text: text.encode("utf-16-be"),

@@ -115,7 +115,7 @@ TEST_F(config_file, references_are_replaced_once) {
 
 TEST_F(config_file, a_missing_reference_is_a_mistake_unless_that_part_is_unused) {
     EXPECT_THAT(read("name: ${env:GONE}"), HasSubstr(":1: name: the environment variable GONE is not set"));
-    EXPECT_THAT(read("name: ${GONE}"), HasSubstr("a reference is ${env:NAME} or ${file:PATH}"));
+    EXPECT_THAT(read("name: ${GONE}"), HasSubstr("a reference is ${env:NAME}, ${file:PATH} or"));
     EXPECT_THAT(read("name: ${env:GONE"), HasSubstr("a reference is"));
     EXPECT_EQ(read("name: a\nspare:\n  name: ${env:GONE}"), "");
 }

@@ -34,10 +34,10 @@ class Site:
         self.old = mirror_maker(self.ferry.config_file, version)
 
     def copied(self, topic):
-        return sum(self.west.end_offsets(self.prefix + topic))
+        return min(self.west.end_offsets(self.prefix + topic), default=0)
 
     def wait_for_more(self, topic, mirror):
-        enough = self.copied(topic) + 300
+        enough = self.copied(topic) + 100
 
         def has_grown():
             mirror.check_running()
@@ -86,7 +86,8 @@ def test_switch_under_load_and_back(site, unique, version, end, more):
             site.wait_for_more(topic, site.old)
         getattr(site.old, end)()
 
-        assert site.ferry.check().stdout.count("has saved position") >= 3
+        wait_for(lambda: "still copies" not in site.ferry.check().stdout, "its worker to be missed")
+        assert site.ferry.check().stdout.count("would take over at offset") >= 3
         site.ferry.start_and_listen()
         site.ferry.wait_for_state("running")
         site.wait_for_more(topic, site.ferry)
@@ -123,7 +124,6 @@ def test_topic_by_topic(site, unique):
     )
 
     def halts():
-        site.old.check_running()
         rows = (each for each in site.ferry.status()["partitions"] if each["topic"] in (first, second))
         return {each["topic"]: each["halted"]["explanation"] for each in rows if each["halted"]}
 
@@ -134,17 +134,18 @@ def test_topic_by_topic(site, unique):
 
     narrower = site.ferry.config_file.with_name("narrower.properties")
     write_properties(narrower, site.properties | {"topics.exclude": first})
-    site.ferry.tell("pause", site.flow, "--topic", second, "--yes")
+
     site.old.stop()
+    wait_for(lambda: all("has just stopped" in why for why in halts().values()), "the wait for a restart")
     site.old.command = mirror_maker(narrower, "4.1.1").command
     site.old.start()
     with Load(site.east) as load:
         load.plain(first)
         load.plain(second)
         site.wait_for_more(second, site.old)
-        site.ferry.tell("resume", site.flow, "--topic", second, "--yes")
+
+        wait_for(lambda: list(halts()) == [second], "the first topic to be taken over")
         site.wait_for_more(first, site.ferry)
-        assert list(halts()) == [second]
         assert hand_back(site.ferry, site.flow, "--topic", first, "--dry-run").returncode == 0
 
     for topic in first, second:

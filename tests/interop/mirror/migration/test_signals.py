@@ -52,7 +52,9 @@ def test_remote_cluster_utils_translates_exactly_and_counts_hops(regions, succee
     def ask(region):
         program = str(Path(__file__).with_name("RemoteOffsets.java"))
         command = java_command(program, regions[region].bootstrap, separator, "A", "billing", version=version)
-        return set(run(command).stdout.splitlines())
+        return set(
+            run(command).stdout.replace("\0", "").splitlines()
+        )  # librdkafka ends its metadata with one.
 
     wanted = [
         [each.offset for each in copied if each.partition == number][at] for number, at in ((0, 37), (1, 3))

@@ -47,7 +47,8 @@ void expect_every_key(const replicator_settings& settings) {
     EXPECT_THAT(flow.source.bootstrap, ElementsAre(address{"k1", 9093}, address{"k2", 9093}));
     EXPECT_THAT(*flow.source.tls,
                 testing::FieldsAre("/ca.pem", config::secret{}, "/me.pem", "/me.key",
-                                   testing::Ne(config::secret{}), "", config::secret{}, false));
+                                   testing::Ne(config::secret{}), "", config::secret{}, false,
+                                   config::secret{}, config::secret{}, config::secret{}));
     EXPECT_EQ(flow.source.sasl->mechanism, kafka::sasl_mechanism::scram_sha_512);
     EXPECT_EQ(flow.source.address_map.at({"k1.internal", 9092}).text(), "k1:9093");
     EXPECT_EQ(flow.source.client_id, "mirror");
@@ -105,7 +106,7 @@ TEST(loader, a_wrong_flow_names_the_place_and_the_way_out) {
              {"topics: 'x,y'", "give each pattern by itself"},
              {"topics: []", "would copy nothing"},
              {"delivery: exactly_once", "did you mean \"exactly-once\"?"},
-             {"start: mirrormaker2", "must be earliest, latest"},
+             {"start: mirrormaker", "must be earliest, latest"},
              {"start: {time: 2025-01-01, group: g}", "either `time` or `group`"},
              {"name: 'a b'", "not a valid name"},
              {"transforms: [{mask: {fields: [x]}}]", "no transforms"},
@@ -121,7 +122,7 @@ TEST(loader, a_wrong_flow_names_the_place_and_the_way_out) {
 TEST(loader, a_wrong_cluster_names_the_place_and_the_way_out) {
     for (const auto& [keys, words] : std::initializer_list<std::pair<const char*, const char*>>{
              {"bootstrap.servers: 'a:1'", "did you mean \"bootstrap\"?"},
-             {"bootstrap: 'PLAINTEXT://a:1'", "no scheme"},
+             {"bootstrap: 'https://a:1'", "no scheme"},
              {"bootstrap: 'a:1', tls: {key: k.pem}", "clusters.a.tls.certificate: missing"},
              {"bootstrap: 'a:1', tls: null", "clusters.a.tls: has no value"},
              {"bootstrap: 'a:1', sasl: {mechanism: plain, username: u, password: ''}", "password: is empty"},

@@ -86,7 +86,7 @@ TEST(reverse_flow, nothing_that_was_meant_for_the_standby_reaches_the_originals)
     EXPECT_EQ(reverse.name, "west-to-east");
     EXPECT_EQ(reverse.journal_topic, "__ferry.west-to-east");
     EXPECT_TRUE(reverse.target_configs.empty());
-    EXPECT_THAT(reverse.exclude_configs, ElementsAre("retention.ms"));
+    EXPECT_THAT(reverse.exclude_configs, ElementsAre("retention\\.ms"));
     EXPECT_FALSE(reverse.follow_deleted_records || reverse.follow_deleted_topics);
     EXPECT_TRUE(std::holds_alternative<start_earliest>(reverse.start));
 }
