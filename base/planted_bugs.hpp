@@ -15,6 +15,11 @@ enum class bug : std::uint8_t {
     serve_past_stable_offset,
     omit_marker,
     drop_aborted_list,
+    // Replication.
+    ack_before_replication,
+    forget_producers_on_election,
+    truncate_to_watermark,
+    trust_short_replica,
     // The mirror.
     save_progress_early,
     resend_as_new_batch,

@@ -2,6 +2,8 @@
 add_subdirectory(log)
 add_subdirectory(metadata)
 add_subdirectory(partitions)
+add_subdirectory(quorum)
+add_subdirectory(cluster)
 add_subdirectory(security)
 add_subdirectory(server)
 add_subdirectory(coordination)

@@ -1,5 +1,8 @@
 #include "cli/large_buffers.hpp"
 
+#include <algorithm>
+#include <thread>
+
 #include <malloc.h>
 
 #include "base/async/cross_thread.hpp"
@@ -9,6 +12,9 @@ namespace ferry::cli {
 void keep_large_buffers() {
     mallopt(M_MMAP_THRESHOLD, 32 * mib);
     mallopt(M_TRIM_THRESHOLD, 64 * mib);
+    // Each arena keeps much of its peak. With eight for a core, every new thread of a lane would raise
+    // another's.
+    mallopt(M_ARENA_MAX, std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 4));
 }
 
 task<> release_unused_buffers(system_environment& system) {

@@ -37,7 +37,7 @@ result<std::string> take_unicode_escapes(std::string_view& text) {
             return fail(error_kind::invalid,
                         "\\u must be followed by four hexadecimal digits. In a path, write / for \\");
         }
-        units += unit;
+        units += static_cast<char16_t>(unit);
     }
     return utf8_of(units);
 }

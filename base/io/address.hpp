@@ -19,6 +19,8 @@ struct address {
     [[nodiscard]] std::string text() const;
     // Whether the host is written so that only this machine reaches it.
     [[nodiscard]] bool is_loopback() const;
+    // One can listen there, but not connect.
+    [[nodiscard]] bool is_wildcard() const { return host == "0.0.0.0" || host == "::"; }
 
     friend auto operator<=>(const address&, const address&) = default;
 };

@@ -48,8 +48,17 @@ task<> shard_directory::lead(topic_partition where, leadership& term) {
     for (backoff pauses{100ms, 2s};; co_await context_.loop.sleep_for(pauses.next(context_.random))) {
         const std::shared_ptr<shard> fresh = make_shard_(where, term.epoch);
         if (const outcome<> loaded = co_await load(where, *fresh); !loaded) {
-            log::error("{}: cannot load, so its clients are told to wait: {} {}", where.text(),
-                       name_of(loaded.error().code), loaded.error().message);
+            // Too few replicas have an alert of their own, and pass.
+            const bool is_passing = loaded.error().code == error_code::not_enough_replicas_after_append ||
+                                    loaded.error().code == error_code::not_leader_or_follower;
+            const std::string text =
+                fmt::format("{}: cannot load, so its clients are told to wait: {} {}", where.text(),
+                            name_of(loaded.error().code), loaded.error().message);
+            if (is_passing) {
+                log::info("{}", text);
+            } else {
+                log::error("{}", text);
+            }
             continue;
         }
         term.current = fresh;
@@ -81,18 +90,17 @@ task<outcome<>> shard_directory::load(const topic_partition& where, shard& fresh
 
 task<> shard_directory::create_topic() {
     const configuration& configs = context_.configs;
-    // Kafka refuses until enough brokers exist, which on a laptop is never.
-    const std::int64_t replicas = std::min<std::int64_t>(configs.number(topic_.replication_config),
-                                                         std::ssize(context_.cluster.image().brokers));
     const outcome<created_topic> created = co_await context_.cluster.create_topic(
         {.name = std::string{topic_.name},
          .partitions = static_cast<std::int32_t>(configs.number(topic_.partitions_config)),
-         .replication_factor = static_cast<std::int16_t>(replicas),
+         .replication_factor = static_cast<std::int16_t>(configs.number(topic_.replication_config)),
          .configs = {{"cleanup.policy", "compact"},
                      {"compression.type", "producer"},
-                     {"segment.bytes", std::string{configs.text(topic_.segment_bytes_config)}}}});
+                     {"segment.bytes", std::string{configs.text(topic_.segment_bytes_config)}}}},
+        context_.random);
     if (!created && created.error().code != error_code::topic_already_exists) {
-        log::warning("cannot create {}: {}", topic_.name, created.error().message);
+        log::warning("cannot create {}, whose replicas {} sets: {}", topic_.name, topic_.replication_config,
+                     created.error().message);
     }
 }
 

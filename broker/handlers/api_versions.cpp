@@ -4,7 +4,7 @@
 #include <array>
 #include <cctype>
 
-#include "broker/handlers/coordinators.hpp"
+#include "broker/handlers/login_services.hpp"
 
 namespace ferry::broker {
 namespace {

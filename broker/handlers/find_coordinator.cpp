@@ -25,11 +25,12 @@ task<wire::find_coordinator::response_coordinator> describe_coordinator(coordina
                                                                         coordinator_kind kind,
                                                                         const std::string& key) {
     const outcome<broker_info> found = co_await locate_coordinator(node, context.sender(), kind, key);
-    if (!found) {
-        co_return {.key = key, .node_id = -1, .port = -1, .error_code = found.error().code};
+    const address* where = found ? found->address_for(context.listener_name()) : nullptr;
+    if (where == nullptr) {
+        const error_code code = found ? error_code::coordinator_not_available : found.error().code;
+        co_return {.key = key, .node_id = -1, .port = -1, .error_code = code};
     }
-    const address& where = found->advertised.at(context.listener_name());
-    co_return {.key = key, .node_id = found->id, .host = where.host, .port = where.port};
+    co_return {.key = key, .node_id = found->id, .host = where->host, .port = where->port};
 }
 
 task<wire::find_coordinator::response> handle_find_coordinator(

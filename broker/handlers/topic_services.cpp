@@ -10,6 +10,7 @@ void topic_services::add_handlers(handler_registry& handlers) {
     serve_produce(handlers, *this);
 
     serve_alter_configs(handlers, *this);
+    serve_alter_partition_reassignments(handlers, *this);
     serve_create_partitions(handlers, *this);
     serve_create_topics(handlers, *this);
     serve_delete_records(handlers, *this);
@@ -18,6 +19,8 @@ void topic_services::add_handlers(handler_registry& handlers) {
     serve_describe_configs(handlers, *this);
     serve_describe_log_dirs(handlers, *this);
     serve_describe_producers(handlers, *this);
+    serve_describe_quorum(handlers, *this);
+    serve_elect_leaders(handlers, *this);
     serve_incremental_alter_configs(handlers, *this);
     serve_list_config_resources(handlers, *this);
     serve_list_partition_reassignments(handlers, *this);
@@ -29,8 +32,6 @@ void topic_services::add_handlers(handler_registry& handlers) {
     serve_describe_acls(handlers, *this);
     serve_describe_client_quotas(handlers, *this);
     serve_describe_user_scram_credentials(handlers, *this);
-    serve_sasl_authenticate(handlers, *this);
-    serve_sasl_handshake(handlers, *this);
 }
 
 }  // namespace ferry::broker

@@ -37,12 +37,14 @@ void put_outcome(Reply& reply, const outcome<T>& answer) {
 
 // One for each file of the same name.
 void serve_fetch(handler_registry& handlers, topic_services& node);
+void serve_replica_fetch(handler_registry& handlers, topic_services& node);
 void serve_list_offsets(handler_registry& handlers, topic_services& node);
 void serve_metadata(handler_registry& handlers, topic_services& node);
 void serve_offset_for_leader_epoch(handler_registry& handlers, topic_services& node);
 void serve_produce(handler_registry& handlers, topic_services& node);
 
 void serve_alter_configs(handler_registry& handlers, topic_services& node);
+void serve_alter_partition_reassignments(handler_registry& handlers, topic_services& node);
 void serve_create_partitions(handler_registry& handlers, topic_services& node);
 void serve_create_topics(handler_registry& handlers, topic_services& node);
 void serve_delete_records(handler_registry& handlers, topic_services& node);
@@ -51,6 +53,8 @@ void serve_describe_cluster(handler_registry& handlers, topic_services& node);
 void serve_describe_configs(handler_registry& handlers, topic_services& node);
 void serve_describe_log_dirs(handler_registry& handlers, topic_services& node);
 void serve_describe_producers(handler_registry& handlers, topic_services& node);
+void serve_describe_quorum(handler_registry& handlers, topic_services& node);
+void serve_elect_leaders(handler_registry& handlers, topic_services& node);
 void serve_incremental_alter_configs(handler_registry& handlers, topic_services& node);
 void serve_list_config_resources(handler_registry& handlers, topic_services& node);
 void serve_list_partition_reassignments(handler_registry& handlers, topic_services& node);
@@ -62,7 +66,5 @@ void serve_delete_acls(handler_registry& handlers, topic_services& node);
 void serve_describe_acls(handler_registry& handlers, topic_services& node);
 void serve_describe_client_quotas(handler_registry& handlers, topic_services& node);
 void serve_describe_user_scram_credentials(handler_registry& handlers, topic_services& node);
-void serve_sasl_authenticate(handler_registry& handlers, topic_services& node);
-void serve_sasl_handshake(handler_registry& handlers, topic_services& node);
 
 }  // namespace ferry::broker

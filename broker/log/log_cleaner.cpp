@@ -34,7 +34,7 @@ result<> log_cleaner::choose_segments() {
         return {};
     }
     if (const segment& active = *contents.segments.back(); active.size() > 0 && is_overdue(active)) {
-        TRY(log_.roll(request_.now_ms));
+        TRY(log_.roll(contents.end_offset, request_.now_ms));
     }
 
     first_dirty_ = std::max(contents.cleaned_offset, contents.start_offset);

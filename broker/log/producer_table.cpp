@@ -55,7 +55,9 @@ outcome<> producer_table::check_sequence(const kafka::producer_stamp& producer) 
         return {};  // Its earlier batches may have been deleted, so it can start anywhere.
     }
     const std::int32_t expected = producer.epoch == state->epoch ? state->next_sequence : 0;
-    if (producer.base_sequence != expected) {
+    // What it sent to another leader, before the batch that was refused here, may need a retry too.
+    const bool is_earlier_retry = state->only_expected && producer.base_sequence < expected;
+    if (producer.base_sequence != expected && !is_earlier_retry) {
         return refuse(error_code::out_of_order_sequence_number,
                       "Producer {} with epoch {} sent sequence {}, but {} is next.", producer.id,
                       producer.epoch, producer.base_sequence, expected);
@@ -92,6 +94,7 @@ std::optional<ended_transaction> producer_table::apply(const kafka::batch_header
         state.next_sequence = 0;
         state.batches.clear();
     }
+    state.only_expected = false;
     state.last_timestamp = batch.max_timestamp;
     state.last_write_ms = now_ms;
 
@@ -124,11 +127,17 @@ std::optional<ended_transaction> producer_table::apply(const kafka::batch_header
 }
 
 void producer_table::expect_retry(const kafka::producer_stamp& producer, std::int64_t now_ms) {
-    if (producer.id >= 0 && producer.base_sequence >= 0) {
-        make_room();
-        producers_.try_emplace(producer.id, producer_state{.epoch = producer.epoch,
-                                                           .next_sequence = producer.base_sequence,
-                                                           .last_write_ms = now_ms});
+    if (producer.id < 0 || producer.base_sequence < 0) {
+        return;
+    }
+    make_room();
+    const producer_state expected{.epoch = producer.epoch,
+                                  .next_sequence = producer.base_sequence,
+                                  .last_write_ms = now_ms,
+                                  .only_expected = true};
+    producer_state& state = producers_.try_emplace(producer.id, expected).first->second;
+    if (state.only_expected && state.epoch == producer.epoch) {
+        state.next_sequence = std::min(state.next_sequence, producer.base_sequence);
     }
 }
 

@@ -33,6 +33,7 @@ struct producer_state {
     // By the broker's clock. Kafka expires by record timestamps, and so forgets who copies old records.
     std::int64_t last_write_ms = 0;
     std::int64_t markers_seen = 0;  // Since this process learned of the producer.
+    bool only_expected = false;     // All that it sent was refused. See expect_retry.
 };
 
 struct ended_transaction {

@@ -6,7 +6,7 @@
 #include "broker/log/recovery.hpp"
 #include "broker/log/roll_and_retention.hpp"
 
-// The calls that change a log. Those that read it are in segment_log_reads.cpp.
+// The calls that change a log. The others are in segment_log_reads.cpp and segment_log_truncation.cpp.
 namespace ferry::broker {
 namespace {
 
@@ -46,7 +46,12 @@ append_report segment_log::append(std::span<const stored_batch> batches, const l
         const std::size_t count = contents_.segments.empty()
                                       ? 0
                                       : batches_that_fit(*contents_.segments.back(), rest, config, now_ms);
-        report.outcome = count == 0 ? roll(now_ms) : append_run(rest.first(count), config, sync, now_ms);
+        // What a follower copies can have a gap, from compaction, that is wider than an index can span.
+        const std::int64_t next = rest.front().header.base_offset;
+        const std::int64_t base =
+            next - contents_.end_offset > segment::span_max / 2 ? next : contents_.end_offset;
+        report.outcome =
+            count == 0 ? roll(base, now_ms) : append_run(rest.first(count), config, sync, now_ms);
         report.written += report.outcome ? count : 0;
     }
     return report;
@@ -149,11 +154,11 @@ result<> segment_log::remove_spare_snapshots() {
 }
 
 // The old segment is durable before the new one exists, so only the last can have a torn tail.
-result<> segment_log::roll(std::int64_t now_ms) {
+result<> segment_log::roll(std::int64_t base_offset, std::int64_t now_ms) {
     disk& files = cache_->files();
     TRY(contents_.segments.empty() ? create_log_directory(files, directory_, topic_id_) : write_checkpoint());
 
-    auto next = std::make_shared<segment>(*cache_, directory_, contents_.end_offset, now_ms);
+    auto next = std::make_shared<segment>(*cache_, directory_, base_offset, now_ms);
     result<> created = next->create();
     if (created) {
         created = files.sync_directory(directory_);
@@ -161,7 +166,7 @@ result<> segment_log::roll(std::int64_t now_ms) {
     const std::lock_guard reading{reading_};
     if (created) {
         contents_.segments.push_back(std::move(next));
-    } else if (const auto undone = remove_segment_files(files, directory_, contents_.end_offset); !undone) {
+    } else if (const auto undone = remove_segment_files(files, directory_, base_offset); !undone) {
         broken_ = undone.error();
     }
     return created;
@@ -196,7 +201,7 @@ result<std::int64_t> segment_log::apply_retention(const log_config& config, std:
     TRY(check_usable());
     std::size_t count = expired_segments(contents_, config, offset_end, now_ms);
     // A full disk may have no room for a new segment. The older ones must go all the more.
-    if (count > 0 && count == contents_.segments.size() && !roll(now_ms)) {
+    if (count > 0 && count == contents_.segments.size() && !roll(contents_.end_offset, now_ms)) {
         --count;
     }
     if (count == 0) {

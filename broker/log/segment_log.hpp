@@ -86,6 +86,11 @@ public:
                                          std::int64_t now_ms);
     void forget_producers_idle_since(std::int64_t cutoff_ms);
 
+    // For a follower. Removes the batches that end at or after the offset, and reads the rest as at a start.
+    result<> truncate_to(std::int64_t offset, const log_config& config, std::int64_t now_ms);
+    // Removes all, and goes on at the offset.
+    result<> restart_at(std::int64_t offset, std::int64_t now_ms);
+
     // Gives the directory another name. All later calls fail.
     result<> move_away(const std::string& path);
 
@@ -95,7 +100,9 @@ private:
 
     result<> append_run(std::span<const stored_batch> run, const log_config& config, bool sync,
                         std::int64_t now_ms);
-    result<> roll(std::int64_t now_ms);
+    result<> roll(std::int64_t base_offset, std::int64_t now_ms);
+    result<> remove_files_from(std::int64_t offset);
+    result<> break_if_failed(result<> done);
     result<> write_checkpoint();
     result<> remove_spare_snapshots();
     result<> store_offsets(std::int64_t start_offset, std::int64_t cleaned_offset);

@@ -23,6 +23,16 @@ std::span<const config_definition> broker_configs() {
         {"producer.id.expiration.ms", int32, "86400000", "How long a partition remembers a silent producer.", {1}},
         {"producer.id.expiration.check.interval.ms", int32, "600000", "How often that is checked.", {1}},
 
+        {"broker.heartbeat.interval.ms", int32, "250", "How often a broker tells the controller that it lives.", {10}},
+        {"broker.session.timeout.ms", int32, "2000", "A broker that is silent for this long is fenced.", {100}},
+        {"replica.lag.time.max.ms", int64, "30000", "A follower that trails for this long is out of sync.", {100, 86'400'000}},
+        {"metadata.log.max.record.bytes.between.snapshots", int64, "1048576", "Of the quorum's log.", {1}},
+        {"auto.leader.rebalance.enable", boolean, "true", "Whether partitions return to their first replicas."},
+        {"leader.imbalance.check.interval.seconds", int32, "300", "How often they do.", {1}},
+        {"leader.replication.throttled.rate", int64, "9223372036854775807", "Accepted for kafka-reassign-partitions. It has no effect.", {0}},
+        {"follower.replication.throttled.rate", int64, "9223372036854775807", "Likewise.", {0}},
+        {"replica.alter.log.dirs.io.max.bytes.per.second", int64, "9223372036854775807", "Likewise.", {0}},
+
         {"socket.request.max.bytes", int32, "104857600", "The largest request.", {1024}},
         {"queued.max.request.bytes", int64, "268435456", "Requests and replies in memory.", {1024}},
         {"max.connections", int32, "4096", "Further connections are closed.", {1}},

@@ -18,6 +18,11 @@ const partition_info* cluster_image::find_partition(std::string_view topic, std:
                                                                                    : nullptr;
 }
 
+const broker_info* cluster_image::find_live_broker(std::int32_t id) const {
+    const auto found = brokers.find(id);
+    return found == brokers.end() || found->second.fenced ? nullptr : &found->second;
+}
+
 const config_map& cluster_image::configs_of(const config_resource& resource) const {
     static const config_map none;
     const auto found = configs.find(resource);

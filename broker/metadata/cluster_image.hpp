@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "base/io/address.hpp"
@@ -26,18 +28,58 @@ struct config_resource {
     friend auto operator<=>(const config_resource&, const config_resource&) = default;
 };
 
+using node_list = std::vector<std::int32_t>;
+
+inline bool has_node(const node_list& nodes, std::int32_t id) {
+    return std::ranges::find(nodes, id) != nodes.end();
+}
+
 struct broker_info {
     std::int32_t id = 0;
     // By listener. A client is told the addresses of the listener that it came through.
     std::map<std::string, address> advertised;
     std::optional<std::string> rack;
+
+    address peer;            // Where the other nodes reach it.
+    std::string directory;   // The id of its data directory.
+    std::int64_t epoch = 0;  // Tells one run of its process from the others.
+    bool fenced = false;     // Silent or stopped. It leads nothing, and is in sync with nothing.
+
+    // Null if it has no such listener.
+    [[nodiscard]] const address* address_for(const std::string& listener) const {
+        const auto found = advertised.find(listener);
+        return found == advertised.end() ? nullptr : &found->second;
+    }
+
+    static auto fields(auto& self) {
+        return std::tie(self.id, self.advertised, self.rack, self.peer.host, self.peer.port, self.directory,
+                        self.epoch, self.fenced);
+    }
 };
 
 struct partition_info {
-    std::vector<std::int32_t> replicas;
-    std::vector<std::int32_t> in_sync;
+    node_list replicas;
+    node_list in_sync;
     std::int32_t leader = -1;
     std::int32_t leader_epoch = 0;
+
+    std::int32_t version = 0;  // Rises with every change.
+    // With fewer in sync, the high watermark stands still. So those who leave then still hold all that was
+    // committed, and stay `eligible` to lead (KIP-966).
+    std::int32_t in_sync_min = 1;
+    node_list eligible;
+    // During a reassignment. Both are among the replicas.
+    node_list adding;
+    node_list removing;
+
+    [[nodiscard]] bool is_under_minimum() const { return std::ssize(in_sync) < in_sync_min; }
+    [[nodiscard]] bool is_moving() const { return !adding.empty() || !removing.empty(); }
+
+    static auto fields(auto& self) {
+        return std::tie(self.replicas, self.in_sync, self.leader, self.leader_epoch, self.version,
+                        self.in_sync_min, self.eligible, self.adding, self.removing);
+    }
+    friend bool operator==(const partition_info&, const partition_info&) = default;
 };
 
 struct topic_info {
@@ -49,7 +91,7 @@ struct topic_info {
 // What replaying the metadata log gives. Pointers into it last until the next co_await.
 struct cluster_image {
     std::string cluster_id;
-    std::int32_t controller_id = -1;
+
     std::map<std::int32_t, broker_info> brokers;
     std::map<std::string, topic_info, std::less<>> topics;
     std::map<kafka::uuid, std::string> topic_names;
@@ -64,6 +106,9 @@ struct cluster_image {
     [[nodiscard]] const topic_info* find_topic(std::string_view name) const;
     [[nodiscard]] const topic_info* find_topic(const kafka::uuid& id) const;
     [[nodiscard]] const partition_info* find_partition(std::string_view topic, std::int32_t index) const;
+
+    // Null unless it is registered and not fenced.
+    [[nodiscard]] const broker_info* find_live_broker(std::int32_t id) const;
 
     // Only those that were set.
     [[nodiscard]] const config_map& configs_of(const config_resource& resource) const;

@@ -15,7 +15,8 @@ namespace {
 std::vector<config_definition> all_broker_configs() {
     std::vector<config_definition> all{broker_configs().begin(), broker_configs().end()};
     for (config_definition& each : all) {
-        each.dynamic = each.name == "producer.id.expiration.ms" || each.name == "log.cleaner.backoff.ms";
+        each.dynamic = each.name == "producer.id.expiration.ms" || each.name == "log.cleaner.backoff.ms" ||
+                       each.name.ends_with(".throttled.rate") || each.name.ends_with(".per.second");
     }
     for (config_definition each : topic_configs()) {
         if (!each.broker_name.empty()) {

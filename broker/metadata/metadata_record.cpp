@@ -1,72 +1,9 @@
 #include "broker/metadata/metadata_record.hpp"
 
-#include <algorithm>
-
-#include "kafka/wire/reader.hpp"
-#include "kafka/wire/writer.hpp"
+#include "broker/metadata/field_codec.hpp"
 
 namespace ferry::broker {
 namespace {
-
-using kafka::wire::reader;
-using kafka::wire::writer;
-
-template <class T>
-void put_field(writer& out, const T& value) {
-    if constexpr (std::is_enum_v<T>) {
-        out.integer(std::to_underlying(value));
-    } else if constexpr (std::integral<T>) {
-        out.integer(value);
-    } else if constexpr (std::same_as<T, double>) {
-        out.integer(std::bit_cast<std::int64_t>(value));
-    } else if constexpr (std::same_as<T, std::string>) {
-        out.string(value);
-    } else if constexpr (std::same_as<T, kafka::uuid>) {
-        out.raw(value.bytes);
-    } else if constexpr (std::ranges::range<T>) {
-        out.length(std::ssize(value));
-        for (const auto& element : value) {
-            put_field(out, element);
-        }
-    } else {
-        put_field(out, value.first);
-        put_field(out, value.second);
-    }
-}
-
-template <class T>
-void take_field(reader& in, T& value) {
-    if constexpr (std::is_enum_v<T>) {
-        value = T{in.integer<std::underlying_type_t<T>>()};
-    } else if constexpr (std::integral<T>) {
-        value = in.integer<T>();
-    } else if constexpr (std::same_as<T, double>) {
-        value = std::bit_cast<double>(in.integer<std::int64_t>());
-    } else if constexpr (std::same_as<T, std::string>) {
-        value = in.string().value_or("");
-    } else if constexpr (std::same_as<T, kafka::uuid>) {
-        std::ranges::copy(in.raw(value.bytes.size()), value.bytes.begin());
-    } else if constexpr (requires { typename T::mapped_type; }) {
-        for (std::size_t left = in.list_length(1).value_or(0); left > 0; --left) {
-            typename T::key_type key{};
-            take_field(in, key);
-            take_field(in, value[key]);
-        }
-    } else {
-        value.resize(in.list_length(sizeof value.front()).value_or(0));
-        for (auto& element : value) {
-            take_field(in, element);
-        }
-    }
-}
-
-template <std::size_t Kind = 0>
-std::optional<metadata_record> blank_record(std::size_t kind) {
-    if constexpr (Kind < std::variant_size_v<metadata_record>) {
-        return kind == Kind ? metadata_record{std::in_place_index<Kind>} : blank_record<Kind + 1>(kind);
-    }
-    return std::nullopt;
-}
 
 struct record_applier {
     cluster_image& image;
@@ -143,6 +80,18 @@ struct record_applier {
         }
     }
 
+    void operator()(const cluster_founded& founded) const { image.cluster_id = founded.id; }
+
+    void operator()(const broker_changed& changed) const {
+        image.brokers[changed.broker.id] = changed.broker;
+        change.brokers_changed = true;
+    }
+
+    void operator()(const partition_changed& changed) const {
+        image.topics.at(changed.topic).partitions.at(changed.index) = changed.state;
+        note_changed(changed.topic);
+    }
+
     void note_changed(const std::string& topic) const {
         if (change.changed_topics.empty() || change.changed_topics.back() != topic) {
             change.changed_topics.push_back(topic);
@@ -152,33 +101,62 @@ struct record_applier {
 
 }  // namespace
 
-shared_bytes encode_record(metadata_record record) {
-    writer out{0, true};
-    out.varint(static_cast<std::uint32_t>(record.index()));
-    const auto put_all = [&](const auto&... fields) { (put_field(out, fields), ...); };
-    std::visit([&](auto& content) { std::apply(put_all, content.fields()); }, record);
-    return out.flatten();
+shared_bytes encode_record(const metadata_record& record) {
+    return encode_fields(record);
 }
 
 result<metadata_record> decode_record(byte_view bytes) {
-    reader in{shared_bytes::copy_of(bytes), 0, true};
-    const std::uint32_t kind = in.varint();
-    std::optional<metadata_record> record = blank_record(kind);
-    if (!record) {
+    const std::uint32_t kind = kafka::wire::reader{shared_bytes::copy_of(bytes), 0, true}.varint();
+    if (kind >= std::variant_size_v<metadata_record>) {
         return fail(error_kind::unsupported,
                     "metadata record of kind {} is from a newer ferry. Use that one.", kind);
     }
-    const auto take_all = [&](auto&... fields) { (take_field(in, fields), ...); };
-    std::visit([&](auto& content) { std::apply(take_all, content.fields()); }, *record);
-    if (in.problem() != nullptr) {
-        return fail(error_kind::malformed, "metadata record of kind {} does not parse: {}", kind,
-                    in.problem());
+    result<metadata_record> record = decode_fields<metadata_record>(shared_bytes::copy_of(bytes));
+    if (!record) {
+        return fail(record.error().within(fmt::format("metadata record of kind {} does not parse", kind)));
     }
-    return *std::move(record);
+    return record;
+}
+
+shared_bytes encode_step(const metadata_step& step) {
+    return encode_fields(step);
+}
+
+result<metadata_step> decode_step(shared_bytes bytes) {
+    return decode_fields<metadata_step>(std::move(bytes));
 }
 
 void apply_record(cluster_image& image, const metadata_record& record, image_change& change) {
     std::visit(record_applier{image, change}, record);
+}
+
+metadata_step records_of(const cluster_image& image) {
+    metadata_step step{cluster_founded{image.cluster_id}, producer_ids_reserved{image.next_producer_id}};
+    for (const auto& [id, broker] : image.brokers) {
+        step.emplace_back(broker_changed{broker});
+    }
+    for (const auto& [name, topic] : image.topics) {
+        step.emplace_back(topic_added{name, topic.id});
+        for (std::int32_t index = 0; const partition_info& state : topic.partitions) {
+            step.emplace_back(partitions_added{name, {state.replicas}});
+            step.emplace_back(partition_changed{name, index++, state});
+        }
+    }
+    for (const auto& [resource, values] : image.configs) {
+        step.emplace_back(configs_replaced{resource, values});
+    }
+    for (const acl& rule : image.acls.matching({})) {
+        step.emplace_back(acl_added{{rule}});
+    }
+    for (const auto& [user, credentials] : image.scram_users) {
+        for (const auto& [mechanism, credential] : credentials) {
+            step.emplace_back(scram_credential_set{user, mechanism, credential});
+        }
+    }
+    for (const auto& [entity, values] : image.quotas) {
+        step.emplace_back(quotas_replaced{entity, values});
+    }
+    return step;
 }
 
 }  // namespace ferry::broker

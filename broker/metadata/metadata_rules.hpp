@@ -20,6 +20,10 @@ outcome<> check_topic_name(std::string_view name);
 // For a topic or a cluster.
 kafka::uuid random_id(random_source& random);
 
+// For any command. It calls one of those below.
+outcome<metadata_step> plan(const cluster_image& image, const configuration& configs,
+                            const metadata_command& command);
+
 outcome<metadata_step> plan_creation(const cluster_image& image, const configuration& configs,
                                      const new_topic& topic, const kafka::uuid& id);
 outcome<metadata_step> plan_growth(const cluster_image& image, const configuration& configs,
@@ -33,6 +37,22 @@ outcome<metadata_step> plan_acl_creation(const cluster_image& image, const std::
 outcome<metadata_step> plan_acl_deletion(const cluster_image& image, const std::vector<acl_filter>& filters);
 outcome<metadata_step> plan_scram_change(const cluster_image& image, const scram_change& change);
 outcome<metadata_step> plan_quota_change(const cluster_image& image, const quota_change& change);
+
+outcome<metadata_step> plan_election(const cluster_image& image, const configuration& configs,
+                                     const leader_election& election);
+outcome<metadata_step> plan_reassignment(const cluster_image& image, const configuration& configs,
+                                         const reassignment& move);
+outcome<metadata_step> plan_registration(const cluster_image& image, const configuration& configs,
+                                         const broker_registration& registration);
+metadata_step plan_fencing(const cluster_image& image, const configuration& configs,
+                           const broker_fencing& fencing);
+metadata_step plan_in_sync(const cluster_image& image, const configuration& configs,
+                           const in_sync_proposals& proposals);
+metadata_step plan_review(const cluster_image& image, const configuration& configs,
+                          const partition_review& review);
+
+// Distinct brokers that are registered, at least one.
+outcome<> check_replicas(const cluster_image& image, const node_list& replicas);
 
 // For the whole set that a topic would have.
 outcome<> check_topic_configs(const config_map& values);

@@ -59,7 +59,8 @@ std::span<const config_definition> topic_configs() {
         {"segment.jitter.ms", int64, "0", ignored, {0}},
         {"segment.ms", int64, "604800000", "The span of timestamps at which a new segment begins.",
          {1}, {}, "log.roll.ms"},
-        {"unclean.leader.election.enable", boolean, "false", ignored},
+        {"unclean.leader.election.enable", boolean, "false", "Whether a replica that lacks records may lead.",
+         {}, {}, "unclean.leader.election.enable"},
     };
     // clang-format on
     return table;

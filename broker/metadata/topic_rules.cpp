@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cctype>
-#include <set>
 
 #include "broker/metadata/metadata_rules.hpp"
+#include "broker/metadata/partition_editor.hpp"
+#include "broker/metadata/placement.hpp"
 
 namespace ferry::broker {
 namespace {
@@ -45,41 +46,24 @@ outcome<> check_room_for(const cluster_image& image, const configuration& config
 outcome<replica_lists> check_assignments(const cluster_image& image, const replica_lists& assignments,
                                          std::size_t replication_factor) {
     for (const auto& replicas : assignments) {
-        if (replicas.empty() || replicas.size() != replication_factor ||
-            std::set(replicas.begin(), replicas.end()).size() != replicas.size()) {
-            return refuse(
-                error_code::invalid_replica_assignment,
-                "Every partition needs the same number of replicas, at least one, on different brokers.");
-        }
-        for (const std::int32_t id : replicas) {
-            if (!image.brokers.contains(id)) {
-                return refuse(error_code::invalid_replica_assignment,
-                              "The assignment includes broker {}, but no such broker is registered.", id);
-            }
+        TRY(check_replicas(image, replicas));
+        if (replicas.size() != replication_factor) {
+            return refuse(error_code::invalid_replica_assignment,
+                          "Every partition needs the same number of replicas.");
         }
     }
     return assignments;
 }
 
-// Round robin, going on from where the last topic stopped.
-outcome<replica_lists> place_replicas(const cluster_image& image, std::int64_t partitions,
-                                      std::int64_t replication_factor) {
-    if (replication_factor > std::ssize(image.brokers)) {
-        return refuse(
-            error_code::invalid_replication_factor,
-            "The replication factor of {} cannot be reached because only {} broker(s) are registered.",
-            replication_factor, image.brokers.size());
+// A partition begins with all replicas in sync. This corrects that for fenced brokers, and sets its minimum.
+void add_partitions(const cluster_image& image, const partitions_added& added, std::int32_t first_index,
+                    replication_policy policy, metadata_step& step) {
+    step.emplace_back(added);
+    const node_list live = live_brokers(image);
+    for (std::int32_t index = first_index; const node_list& replicas : added.replicas) {
+        const partition_info fresh{replicas, replicas, replicas.front()};
+        partition_editor{fresh, policy, live}.finish(added.topic, index++, step);
     }
-    replica_lists placed(partitions);
-    std::size_t turn = image.partition_count;
-    for (auto& replicas : placed) {
-        for (std::int64_t i = 0; i < replication_factor; ++i) {
-            const auto place = static_cast<std::ptrdiff_t>((turn + i) % image.brokers.size());
-            replicas.push_back(std::next(image.brokers.begin(), place)->first);
-        }
-        ++turn;
-    }
-    return placed;
 }
 
 outcome<replica_lists> replicas_of_new_topic(const cluster_image& image, const configuration& configs,
@@ -149,8 +133,11 @@ outcome<metadata_step> plan_creation(const cluster_image& image, const configura
     TRY(check_no_collision(image, topic.name));
     TRY(check_topic_configs(topic.configs));
     TRY_ASSIGN(replica_lists replicas, replicas_of_new_topic(image, configs, topic));
-    return metadata_step{topic_added{topic.name, id}, partitions_added{topic.name, std::move(replicas)},
-                         configs_replaced{{resource_kind::topic, topic.name}, topic.configs}};
+    metadata_step step{topic_added{topic.name, id}};
+    add_partitions(image, {topic.name, std::move(replicas)}, 0,
+                   replication_policy::of(configs, topic.configs), step);
+    step.emplace_back(configs_replaced{{resource_kind::topic, topic.name}, topic.configs});
+    return step;
 }
 
 outcome<metadata_step> plan_growth(const cluster_image& image, const configuration& configs,
@@ -176,11 +163,16 @@ outcome<metadata_step> plan_growth(const cluster_image& image, const configurati
                       "{} partition(s) are added, but {} are assigned.", added, growth.assignments->size());
     }
     TRY(check_room_for(image, configs, added));
-    const auto& like = topic->partitions.front().replicas;
+    const partition_info& like = topic->partitions.front();
+    const auto factor = std::ssize(like.replicas) - std::ssize(like.removing);
     TRY_ASSIGN(replica_lists replicas, growth.assignments
-                                           ? check_assignments(image, *growth.assignments, like.size())
-                                           : place_replicas(image, added, std::ssize(like)));
-    return metadata_step{partitions_added{topic->name, std::move(replicas)}};
+                                           ? check_assignments(image, *growth.assignments, factor)
+                                           : place_replicas(image, added, factor));
+    metadata_step step;
+    add_partitions(
+        image, {topic->name, std::move(replicas)}, static_cast<std::int32_t>(topic->partitions.size()),
+        replication_policy::of(configs, image.configs_of({resource_kind::topic, topic->name})), step);
+    return step;
 }
 
 outcome<metadata_step> plan_deletion(const cluster_image& image, const configuration& configs,

@@ -14,10 +14,11 @@ struct process_facts {
     std::function<duration()> idle_time;  // Of the node's loop, for the metrics.
 };
 
-// One broker, on one event loop. Destroying it without stop() is as safe as a crash.
+// One broker, controller or both, on one event loop. Destroying it without stop() is as safe as a crash.
 class node {
 public:
-    // When this returns, the logs are recovered and clients are served.
+    // When this returns, the logs are recovered and clients are served. In a cluster, that takes a
+    // majority of the voters, for which it waits without end.
     static task<result<std::unique_ptr<node>>> start(environment& env, node_settings settings,
                                                      process_facts process = {});
 
@@ -29,7 +30,8 @@ public:
     [[nodiscard]] const address& advertised() const;
     [[nodiscard]] std::optional<address> http_address() const;
 
-    // Closes the connections, and checkpoints the logs so that the next start need not read them.
+    // Hands its partitions over, closes the connections, and checkpoints the logs so that the next start need
+    // not read them.
     task<> stop();
 
 private:

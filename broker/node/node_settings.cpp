@@ -5,6 +5,7 @@
 
 #include "base/config/document.hpp"
 #include "broker/metadata/config_catalog.hpp"
+#include "broker/node/cluster_section.hpp"
 #include "broker/security/listener_policy.hpp"
 
 namespace ferry::broker {
@@ -14,10 +15,6 @@ void read_address(const config::node& from, std::optional<address>& into) {
     if (address found; from.read(found)) {
         into = std::move(found);
     }
-}
-
-bool is_wildcard(const address& where) {
-    return where.host == "0.0.0.0" || where.host == "::";
 }
 
 void read_listener(const config::node& from, node_settings& settings) {
@@ -84,6 +81,7 @@ result<node_settings> load_node_settings(const std::string& path) {
     if (root["listeners"].is_map() && settings.listeners.empty()) {
         root["listeners"].reject("is empty; name at least one");
     }
+    settings.cluster = read_cluster_section(root["cluster"]);
     TRY(file->finish());
     return settings;
 }
@@ -108,14 +106,14 @@ result<> check_node_settings(const node_settings& settings) {
             "`listeners`. If you want one, add it there");
     }
     for (const listener_settings& each : listeners_of(settings)) {
-        if (const address told = each.advertise.value_or(each.listen); is_wildcard(told)) {
+        if (const address told = each.advertise.value_or(each.listen); told.is_wildcard()) {
             return fail(error_kind::invalid,
                         "clients cannot connect to {}. Give the address that they should use with {}",
                         told.text(),
                         settings.listeners.empty() ? "--advertise HOST:PORT" : "that listener's `advertise`");
         }
     }
-    return {};
+    return check_cluster_settings(settings);
 }
 
 }  // namespace ferry::broker

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/io/address.hpp"
+#include "broker/cluster/peer_settings.hpp"
 #include "broker/metadata/cluster_image.hpp"
 #include "broker/security/settings.hpp"
 
@@ -25,6 +26,7 @@ struct node_settings {
     config_map configs;           // Under Kafka's names.
     std::vector<listener_settings> listeners;
     security_settings security;
+    peer_settings cluster;
 };
 
 // Checks the name and the value first.

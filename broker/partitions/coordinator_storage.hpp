@@ -46,6 +46,8 @@ public:
 
     // First waits for the writes that are under way.
     virtual task<outcome<>> replay(topic_partition where, replay_visitor visitor) = 0;
+    // Fails if this node believes that it leads, and the other replicas do not bear that out.
+    virtual task<outcome<>> confirm_leadership(topic_partition where) = 0;
 
     // For a group's lag. Nothing unless this node leads the partition.
     [[nodiscard]] virtual std::optional<std::int64_t> high_watermark(const topic_partition& where) const = 0;

@@ -10,6 +10,8 @@ namespace {
 // reply may keep only so many files open.
 constexpr std::size_t sent_from_file_bytes_min = 32 * kib;
 constexpr std::size_t files_in_reply_max = 64;
+// A follower is told of a new high watermark this late, unless records come first and carry the news.
+constexpr duration watermark_delay = 10ms;
 
 // One partition's part in a trip to the disk.
 struct disk_read {
@@ -57,11 +59,15 @@ class fetch_operation {
 public:
     fetch_operation(event_loop& loop, const local_partitions& partitions,
                     std::span<const fetch_position> positions, fetch_terms terms)
-        : loop_{loop}, positions_{positions}, terms_{std::move(terms)}, waiter_{loop} {
+        : loop_{loop},
+          positions_{positions},
+          terms_{std::move(terms)},
+          waiter_{loop, terms_.follower.has_value()} {
         replicas_.reserve(positions.size());
-        for (const auto& [key, offset, bytes_max, leader_epoch, last_fetched_epoch] : positions) {
-            replicas_.push_back(terms_.by_topic_id ? partitions.find(key.topic_id, key.index, leader_epoch)
-                                                   : partitions.find(key.topic, key.index, leader_epoch));
+        for (const fetch_position& position : positions) {
+            const fetch_key& key = position.key;
+            replicas_.push_back(terms_.by_topic_id ? partitions.find_replica(key.topic_id, key.index)
+                                                   : partitions.find_replica(key.topic, key.index));
             if (replicas_.back()) {
                 (*replicas_.back())->add_waiter(waiter_);
             }
@@ -80,17 +86,23 @@ public:
     }
 
     task<std::vector<fetched_partition>> run() {
-        const instant deadline = loop_.now() + terms_.wait_max;
+        instant deadline = loop_.now() + terms_.wait_max;
         co_await read_all();
+        is_first_look_ = false;
         while (!answer_now_ && bytes_ < terms_.bytes_min && loop_.now() < deadline) {
-            while (!waiter_.look_again && bytes_ + waiter_.new_bytes < terms_.bytes_min &&
-                   co_await waiter_.woken.wait_until(deadline)) {
-            }
-            if (waiter_.look_again || waiter_.new_bytes > 0) {
+            do {
+                if (waiter_.offsets_moved) {
+                    deadline = std::min(deadline, loop_.now() + watermark_delay);
+                }
+            } while (!waiter_.look_again && bytes_ + waiter_.new_bytes < terms_.bytes_min &&
+                     co_await waiter_.woken.wait_until(deadline));
+            if (waiter_.look_again || waiter_.new_bytes > 0 || waiter_.offsets_moved) {
                 co_await read_all();
             }
         }
-        count_traffic();
+        if (!terms_.follower) {
+            count_traffic();
+        }
         co_return std::move(answers_);
     }
 
@@ -119,38 +131,81 @@ private:
         }
     }
 
+    [[nodiscard]] outcome<> check_role(const partition& replica, std::int32_t client_epoch) const {
+        return terms_.nearer_brokers ? replica.check_readable(client_epoch)
+                                     : replica.check_serving(client_epoch);
+    }
+
+    // Nothing if the log holds all that the reader has.
+    static outcome<std::optional<epoch_end>> find_divergence(const partition& replica,
+                                                             const fetch_position& position) {
+        if (position.offset < replica.start_offset()) {
+            return refuse(error_code::offset_out_of_range);
+        }
+        if (position.last_fetched_epoch >= 0) {
+            const epoch_end end = replica.epochs().end_of(position.last_fetched_epoch, replica.written_end());
+            if (end.epoch < 0) {
+                return refuse(error_code::offset_out_of_range);
+            }
+            if (end.epoch < position.last_fetched_epoch || end.end_offset < position.offset) {
+                return end;
+            }
+        }
+        if (position.offset > replica.written_end()) {
+            return refuse(error_code::offset_out_of_range);
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::int32_t nearer_replica(const partition& replica, std::int64_t offset) const {
+        for (const std::int32_t id : terms_.nearer_brokers.value_or(node_list{})) {
+            if (replica.term() && replica.term()->is_in_sync_at(id, offset)) {
+                return id;
+            }
+        }
+        return -1;
+    }
+
+    // Gives the offset up to which it may read.
+    std::int64_t admit_reader(partition& replica, const fetch_position& position) {
+        if (!terms_.follower) {
+            const std::int64_t end = replica.readable_end(terms_.level);
+            return is_planted(bug::serve_past_stable_offset) ? std::min(end + 1, replica.high_watermark())
+                                                             : end;
+        }
+        if (is_first_look_) {
+            replica.note_fetch(*terms_.follower, position);
+        }
+        answer_now_ = answer_now_ || replica.term()->wants_word_from(terms_.follower->id);
+        if (position.high_watermark < replica.high_watermark() ||
+            position.start_offset < replica.start_offset()) {
+            waiter_.offsets_moved = true;
+        }
+        return replica.written_end();
+    }
+
     outcome<> plan_read(std::size_t place) {
         if (terms_.may_read) {
             TRY(terms_.may_read(positions_[place].key));
         }
         TRY(replicas_[place]);
-        const partition& replica = **replicas_[place];
+        partition& replica = **replicas_[place];
         const fetch_position& position = positions_[place];
-        TRY(replica.check_serving(position.leader_epoch));
-        fetched_partition& answer = answers_[place];
-        answer.offsets = {replica.start_offset(), replica.last_stable_offset(), replica.high_watermark()};
-        if (position.offset < replica.start_offset()) {
-            return refuse(error_code::offset_out_of_range);
+        TRY(check_role(replica, position.leader_epoch));
+        const auto divergence = find_divergence(replica, position);
+        const bool is_on_track = divergence && !*divergence;
+        if (!is_on_track && !replica.term()) {
+            return refuse(error_code::not_leader_or_follower);  // Only the leader can tell for sure.
         }
 
-        if (position.last_fetched_epoch >= 0) {
-            const epoch_end end =
-                replica.epochs().end_of(position.last_fetched_epoch, replica.high_watermark());
-            if (end.epoch < 0) {
-                return refuse(error_code::offset_out_of_range);
-            }
-            if (end.epoch < position.last_fetched_epoch || end.end_offset < position.offset) {
-                answer.diverges_at = end;
-                answer_now_ = true;
-                return {};
-            }
-        }
-        if (position.offset > replica.high_watermark()) {
-            return refuse(error_code::offset_out_of_range);
-        }
-        std::int64_t end = replica.readable_end(terms_.level);
-        if (is_planted(bug::serve_past_stable_offset)) {
-            end = std::min(end + 1, replica.high_watermark());
+        const std::int64_t end = is_on_track ? admit_reader(replica, position) : 0;
+        fetched_partition& answer = answers_[place];
+        answer.offsets = {replica.start_offset(), replica.last_stable_offset(), replica.high_watermark()};
+        TRY_ASSIGN(answer.diverges_at, divergence);
+        answer.nearer_replica = is_on_track ? nearer_replica(replica, position.offset) : -1;
+        if (answer.diverges_at || answer.nearer_replica >= 0) {
+            answer_now_ = true;
+            return {};
         }
         if (position.offset < end) {
             reads_.push_back(
@@ -164,11 +219,11 @@ private:
     }
 
     void take(disk_read& read) {
+        const partition& replica = **replicas_[read.place];
+        if (const outcome<> serving = check_role(replica, positions_[read.place].leader_epoch); !serving) {
+            return refuse_partition(read.place, serving.error().code);
+        }
         if (!read.outcome) {
-            const partition& replica = **replicas_[read.place];
-            if (const outcome<> serving = replica.check_serving(); !serving) {
-                return refuse_partition(read.place, serving.error().code);
-            }
             if (read.outcome.error().kind == error_kind::refused) {
                 return refuse_partition(read.place, error_code::offset_out_of_range);
             }
@@ -185,7 +240,9 @@ private:
     }
 
     void refuse_partition(std::size_t place, error_code code) {
-        answers_[place] = {.code = code};
+        // A follower that is out of range needs to know the range.
+        answers_[place] = {.code = code,
+                           .offsets = terms_.follower ? answers_[place].offsets : partition_offsets{}};
         answer_now_ = true;
     }
 
@@ -207,6 +264,7 @@ private:
     std::vector<fetched_partition> answers_;
     std::size_t bytes_ = 0;
     bool answer_now_ = false;
+    bool is_first_look_ = true;
 };
 
 }  // namespace

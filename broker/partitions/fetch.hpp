@@ -12,6 +12,9 @@ struct fetch_terms {
     std::size_t bytes_max = 0;  // The first batch is given even if it is larger, so that a reader gets on.
     duration wait_max{};
     std::function<outcome<>(const fetch_key&)> may_read;  // Empty allows all.
+    std::optional<follower_identity> follower;
+    // For a client that named its rack: it may read from followers, and is sent to one of these (KIP-392).
+    std::optional<node_list> nearer_brokers;
 };
 
 // Reads the partitions in order, after waiting until there is enough, an error, or no more time. The answers

@@ -59,7 +59,7 @@ std::vector<bool> fetch_sessions::finish(const session_fetch& begun,
         const bool has_records = answer.records.size_on_wire() > 0;
         std::optional<partition_offsets>& last_sent = place->second->last_sent;
         needed[i] = !begun.incremental || has_records || answer.code != error_code::none ||
-                    answer.diverges_at || last_sent != answer.offsets;
+                    answer.diverges_at || answer.nearer_replica >= 0 || last_sent != answer.offsets;
         last_sent = answer.offsets;
         if (has_records) {
             known.in_turn.splice(known.in_turn.end(), known.in_turn, place->second);

@@ -23,6 +23,9 @@ struct fetch_position {
     std::int32_t bytes_max = 0;
     std::int32_t leader_epoch = -1;
     std::int32_t last_fetched_epoch = -1;
+    // What a follower knows of its own log.
+    std::int64_t start_offset = -1;
+    std::int64_t high_watermark = -1;
 };
 
 struct partition_offsets {
@@ -39,6 +42,7 @@ struct fetched_partition {
     std::optional<epoch_end> diverges_at;  // The reader has records that this log does not.
     std::vector<aborted_transaction> aborted;
     kafka::wire::record_set records;
+    std::int32_t nearer_replica = -1;  // The reader should ask that broker instead.
 };
 
 }  // namespace ferry::broker

@@ -43,11 +43,9 @@ local_partitions::local_partitions(event_loop& loop, controller& metadata, const
       space_{space},
       tasks_{loop} {}
 
-task<result<>> local_partitions::open() {
-    for (const auto& [name, topic] : metadata_.image().topics) {
-        host(topic);
-    }
-    metadata_.watch([this](const image_change& change) { follow(change); });
+task<result<>> local_partitions::open(recovery_hints hints) {
+    hints_ = std::move(hints);
+    follow_all();
 
     CO_TRY_ASSIGN(const auto entries,
                   co_await run_blocking(
@@ -64,7 +62,17 @@ task<result<>> local_partitions::open() {
     }
     co_await recovering.join();
     co_await empty_trash();
+    hints_ = {};
+
+    // Not before, so that no log is removed while it is recovered.
+    metadata_.watch([this](const image_change& change) { follow(change); });
+    follow_all();
     co_return {};
+}
+
+void local_partitions::take_roles(std::int64_t broker_epoch) {
+    broker_epoch_ = broker_epoch;
+    follow({.brokers_changed = true});
 }
 
 task<> local_partitions::recover_all(std::shared_ptr<std::vector<std::string>> names) {
@@ -77,9 +85,9 @@ task<> local_partitions::recover_all(std::shared_ptr<std::vector<std::string>> n
 
 task<> local_partitions::recover(std::string name) {
     const topic_partition where = partition_named(name).value();
-    const auto found = find(where.topic, where.index);
+    const auto found = find_replica(where.topic, where.index);
     if (!found) {
-        co_return co_await set_aside(name);
+        co_return co_await discard(name);
     }
     partition& replica = **found;
     auto opened = co_await run_blocking(
@@ -89,10 +97,26 @@ task<> local_partitions::recover(std::string name) {
     if (!opened) {
         replica.resume(fail(opened.error()));
     } else if (*opened) {
-        replica.resume(**std::move(opened));
+        replica.resume(**std::move(opened), hints_.high_watermarks[replica.key()]);
     } else {
-        co_await set_aside(name);
+        co_await discard(name);
     }
+}
+
+task<> local_partitions::discard(std::string name) {
+    if (hints_.drop_strays) {
+        const result<> moved = co_await run_blocking(
+            loop_,
+            [&files = files_->files(), from = directory_ + '/' + name, place = trash(), name]() -> result<> {
+                TRY(files.create_directories(place));
+                return files.rename(from, place + '/' + name);
+            });
+        if (moved) {
+            log::info("{} was deleted or moved to another broker while this one was away", name);
+            co_return;
+        }
+    }
+    co_await set_aside(std::move(name));
 }
 
 // A crash during a deletion leaves such a directory, but so does a lost metadata log. So it is not deleted.
@@ -109,24 +133,45 @@ task<> local_partitions::set_aside(std::string name) {
         co_return;
     }
     const topic_partition where = partition_named(name).value();
-    if (const auto successor = find(where.topic, where.index)) {
+    if (const auto successor = find_replica(where.topic, where.index)) {
         (*successor)->resume(fail(moved.error().within("a deleted topic's directory is in the way")));
     }
 }
 
 void local_partitions::follow(const image_change& change) {
+    const cluster_image& image = metadata_.image();
+    const auto self = image.brokers.find(configs_.node_id());
+    const bool is_registered = self != image.brokers.end() && self->second.epoch == broker_epoch_;
+    const auto acting_as = is_registered ? std::optional{self->first} : std::nullopt;
+    if (std::exchange(acting_as_, acting_as) != acting_as || change.broker_configs_changed) {
+        return follow_all();
+    }
     for (const topic_info& topic : change.removed_topics) {
-        being_removed_.insert(topic.name);
-        tasks_.spawn(remove(std::move(topics_.extract(topic.name).mapped())));
+        drop(topic.name);
     }
     for (const std::string& name : change.changed_topics) {
-        host(*metadata_.image().find_topic(name));
+        host(*image.find_topic(name));
     }
-    if (change.broker_configs_changed) {
-        for (const auto& [name, topic] : topics_) {
-            topic.state->config = configs_.for_topic(name);
+}
+
+void local_partitions::follow_all() {
+    const cluster_image& image = metadata_.image();
+    for (auto next = topics_.begin(); next != topics_.end();) {
+        if (const topic_state& topic = *next++->second.state; image.find_topic(topic.id) == nullptr) {
+            drop(topic.name);
         }
     }
+    for (const auto& [name, topic] : image.topics) {
+        host(topic);
+    }
+}
+
+void local_partitions::drop(std::string_view topic) {
+    hosted_topic dropped = std::move(topics_.extract(topics_.find(topic)).mapped());
+    std::erase(dropped.partitions, nullptr);
+    being_removed_.insert(dropped.state->name);
+    tasks_.spawn(
+        remove(std::move(dropped), {error_code::unknown_topic_or_partition, "The topic has been deleted."}));
 }
 
 void local_partitions::host(const topic_info& topic) {
@@ -135,27 +180,39 @@ void local_partitions::host(const topic_info& topic) {
         hosted.state = std::make_shared<topic_state>(topic.name, topic.id);
     }
     hosted.state->config = configs_.for_topic(topic.name);
+    hosted.partitions.resize(topic.partitions.size());
+    partition_list moved;
     for (std::int32_t index = 0; index < std::ssize(topic.partitions); ++index) {
-        if (index == std::ssize(hosted.partitions)) {
+        std::shared_ptr<partition>& replica = hosted.partitions[index];
+        const bool is_assigned = has_node(topic.partitions[index].replicas, configs_.node_id());
+        if (is_assigned && !replica) {
             auto log = std::make_shared<segment_log>(
                 files_, directory_ + '/' + topic_partition{topic.name, index}.text(), topic.id);
-            hosted.partitions.push_back(
-                std::make_shared<partition>(loop_, space_, trips_, hosted.state, index, std::move(log)));
-            hosted.partitions.back()->hold_writes(being_removed_.contains(topic.name));
+            replica = std::make_shared<partition>(loop_, space_, trips_, hosted.state, index, std::move(log));
+            replica->hold_writes(being_removed_.contains(topic.name));
         }
-        hosted.partitions[index]->lead(topic.partitions[index].leader_epoch);
+        if (replica) {
+            replica->assign(topic.partitions[index], is_assigned ? acting_as_ : std::nullopt);
+        }
+        if (replica && !is_assigned) {
+            moved.push_back(std::exchange(replica, nullptr));
+        }
+    }
+    if (!moved.empty()) {
+        being_removed_.insert(topic.name);
+        tasks_.spawn(remove({hosted.state, std::move(moved)}, {error_code::not_leader_or_follower}));
     }
 }
 
-task<> local_partitions::remove(hosted_topic topic) {
+task<> local_partitions::remove(hosted_topic topic, refusal reason) {
     const std::string name = topic.state->name;
     std::vector<std::shared_ptr<segment_log>> logs;
     for (const auto& replica : topic.partitions) {
-        co_await replica->close({error_code::unknown_topic_or_partition, "The topic has been deleted."});
+        co_await replica->close(reason);
         logs.push_back(replica->log());
     }
 
-    const std::string place = trash() + '/' + topic.state->id.text();
+    const std::string place = fmt::format("{}/{}.{}", trash(), topic.state->id.text(), removal_count_++);
     const result<> removed =
         co_await space_.run_with_reserve([&files = files_->files(), logs, place]() -> result<> {
             TRY(files.create_directories(place));
@@ -166,7 +223,7 @@ task<> local_partitions::remove(hosted_topic topic) {
         });
     if (!removed) {
         // The name stays taken, so that a new topic does not write among the old one's files.
-        log::error("the files of the deleted topic {} stay until a restart: {}", name,
+        log::error("removed replicas of {} keep their files until a restart: {}", name,
                    removed.error().message);
         co_return;
     }
@@ -174,7 +231,9 @@ task<> local_partitions::remove(hosted_topic topic) {
     being_removed_.erase(being_removed_.find(name));
     if (const auto successor = topics_.find(name); successor != topics_.end()) {
         for (const auto& replica : successor->second.partitions) {
-            replica->hold_writes(being_removed_.contains(name));
+            if (replica && !being_removed_.contains(name)) {
+                replica->hold_writes(false);
+            }
         }
     }
     const result<> freed =
@@ -192,12 +251,10 @@ task<> local_partitions::empty_trash() {
     }
 }
 
-task<> local_partitions::close(duration time_limit) {
+task<bool> local_partitions::close(duration time_limit) {
     const instant deadline = loop_.now() + time_limit;
-    const auto left = std::make_shared<partition_list>();
-    for (const auto& [name, topic] : topics_) {
-        left->insert(left->end(), topic.partitions.begin(), topic.partitions.end());
-    }
+    const partition_list replicas = all();
+    const auto left = std::make_shared<partition_list>(replicas);
     for (const auto& replica : *left) {
         replica->log()->stop_upkeep();
         co_await replica->close({error_code::not_leader_or_follower, "The broker is stopping."});
@@ -206,6 +263,8 @@ task<> local_partitions::close(duration time_limit) {
         tasks_.spawn(checkpoint_all(left, deadline));
     }
     co_await tasks_.join();
+    co_return std::ranges::none_of(replicas,
+                                   [](const auto& replica) { return replica->log()->needs_checkpoint(); });
 }
 
 task<> local_partitions::checkpoint_all(std::shared_ptr<partition_list> left, instant deadline) {
@@ -222,33 +281,46 @@ task<> local_partitions::checkpoint_all(std::shared_ptr<partition_list> left, in
     }
 }
 
-outcome<std::shared_ptr<partition>> local_partitions::find(std::string_view topic, std::int32_t index,
-                                                           std::int32_t client_epoch) const {
+outcome<std::shared_ptr<partition>> local_partitions::find_replica(std::string_view topic,
+                                                                   std::int32_t index) const {
     const auto hosted = topics_.find(topic);
     if (hosted == topics_.end() || index < 0 || index >= std::ssize(hosted->second.partitions)) {
         return refuse(error_code::unknown_topic_or_partition);
     }
-    TRY(hosted->second.partitions[index]->check_serving(client_epoch));
+    if (!hosted->second.partitions[index]) {
+        return refuse(error_code::not_leader_or_follower);
+    }
     return hosted->second.partitions[index];
 }
 
-outcome<std::shared_ptr<partition>> local_partitions::find(const kafka::uuid& topic, std::int32_t index,
-                                                           std::int32_t client_epoch) const {
+outcome<std::shared_ptr<partition>> local_partitions::find_replica(const kafka::uuid& topic,
+                                                                   std::int32_t index) const {
     const auto& names = metadata_.image().topic_names;
     const auto name = names.find(topic);
-    return name == names.end() ? refuse(error_code::unknown_topic_id)
-                               : find(name->second, index, client_epoch);
+    return name == names.end() ? refuse(error_code::unknown_topic_id) : find_replica(name->second, index);
+}
+
+outcome<std::shared_ptr<partition>> local_partitions::find(std::string_view topic, std::int32_t index,
+                                                           std::int32_t client_epoch) const {
+    TRY_ASSIGN(std::shared_ptr<partition> replica, find_replica(topic, index));
+    TRY(replica->check_serving(client_epoch));
+    return replica;
+}
+
+partition_list local_partitions::all() const {
+    partition_list found;
+    for (const auto& [name, topic] : topics_) {
+        std::ranges::copy_if(topic.partitions, std::back_inserter(found),
+                             [](const auto& replica) { return replica != nullptr; });
+    }
+    return found;
 }
 
 partition_list local_partitions::with_data() const {
-    partition_list found;
-    for (const auto& [name, topic] : topics_) {
-        for (const auto& replica : topic.partitions) {
-            if (replica->log()->size_bytes() > 0 && replica->check_serving()) {
-                found.push_back(replica);
-            }
-        }
-    }
+    partition_list found = all();
+    std::erase_if(found, [](const auto& replica) {
+        return replica->log()->size_bytes() == 0 || !replica->check_usable();
+    });
     return found;
 }
 

@@ -101,7 +101,7 @@ task<> log_upkeep::forget_producers() {
     std::vector<std::shared_ptr<segment_log>> logs;
     for (const auto& [name, topic] : partitions_.topics()) {
         for (const auto& replica : topic.partitions) {
-            if (!replica->producers().all().empty()) {
+            if (replica && !replica->producers().all().empty()) {
                 replica->forget_producers_idle_since(cutoff_ms);
                 logs.push_back(replica->log());
             }
@@ -135,7 +135,7 @@ task<> log_upkeep::check_stored(partition_list replicas) {
 }
 
 task<> log_upkeep::report(std::shared_ptr<partition> replica, std::string_view work, error failure) {
-    if (!replica->check_serving() || co_await space_.absorb(failure)) {
+    if (!replica->check_usable() || co_await space_.absorb(failure)) {
         co_return;
     }
     log::error("{}: {} failed: {}", replica->name().text(), work, failure.message);

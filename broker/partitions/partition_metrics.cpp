@@ -37,13 +37,12 @@ std::vector<MetricFamily> partition_metrics(const local_partitions& partitions, 
     MetricFamily sizes{"ferry_broker_log_size_bytes", "A partition's segments on disk.", MetricType::Gauge};
     std::size_t offline = 0;
     std::size_t damaged = 0;
-    for (const auto& [name, topic] : partitions.topics()) {
-        for (std::size_t index = 0; const auto& replica : topic.partitions) {
-            add_sample(sizes, replica->log()->size_bytes(),
-                       {{"topic", name}, {"partition", std::to_string(index++)}});
-            offline += replica->check_serving() ? 0 : 1;
-            damaged += upkeep.damaged().contains(replica->name()) ? 1 : 0;
-        }
+    for (const auto& replica : partitions.all()) {
+        const topic_partition name = replica->name();
+        add_sample(sizes, replica->log()->size_bytes(),
+                   {{"topic", name.topic}, {"partition", std::to_string(name.index)}});
+        offline += replica->check_usable() ? 0 : 1;
+        damaged += upkeep.damaged().contains(name) ? 1 : 0;
     }
 
     std::vector<MetricFamily> families{
@@ -68,15 +67,35 @@ std::vector<MetricFamily> partition_metrics(const local_partitions& partitions, 
     return families;
 }
 
-MetricFamily under_replicated_metric(const cluster_image& image, std::int32_t node_id) {
-    std::size_t count = 0;
+std::vector<MetricFamily> replication_metrics(const cluster_image& image, std::int32_t node_id,
+                                              bool is_active_controller) {
+    std::size_t led = 0;
+    std::size_t under_replicated = 0;
+    std::size_t under_minimum = 0;
+    std::size_t leaderless = 0;
     for (const auto& [name, topic] : image.topics) {
         for (const partition_info& each : topic.partitions) {
-            count += each.leader == node_id && each.in_sync.size() < each.replicas.size() ? 1 : 0;
+            leaderless += is_active_controller && each.leader < 0 ? 1 : 0;
+            if (each.leader == node_id) {
+                ++led;
+                under_replicated += each.in_sync.size() + each.adding.size() < each.replicas.size() ? 1 : 0;
+                under_minimum += each.is_under_minimum() ? 1 : 0;
+            }
         }
     }
-    return single_gauge("ferry_broker_under_replicated_partitions",
-                        "Partitions that this node leads, and that have a replica out of sync.", count);
+    return {
+        single_gauge("ferry_broker_under_replicated_partitions",
+                     "Partitions that this node leads, and that have a replica out of sync.",
+                     under_replicated),
+        single_gauge("ferry_broker_under_minimum_partitions",
+                     "Partitions that this node leads, and that refuse acks=all for lack of replicas.",
+                     under_minimum),
+        single_gauge("ferry_broker_led_partitions", "Partitions that this node leads.", led),
+        single_gauge("ferry_broker_leaderless_partitions",
+                     "Partitions that no broker serves. Only the active controller counts them.", leaderless),
+        single_gauge("ferry_broker_active_controller", "1 on the node that decides the metadata.",
+                     is_active_controller ? 1 : 0),
+    };
 }
 
 }  // namespace ferry::broker

@@ -10,7 +10,8 @@ namespace ferry::broker {
 std::vector<prometheus::MetricFamily> partition_metrics(const local_partitions& partitions,
                                                         const log_upkeep& upkeep, const space_guard& space);
 
-// As in Kafka, only a partition's leader counts it, so that the sum over a cluster is right.
-prometheus::MetricFamily under_replicated_metric(const cluster_image& image, std::int32_t node_id);
+// As in Kafka, only one node counts each partition, so that the sum over a cluster is right.
+std::vector<prometheus::MetricFamily> replication_metrics(const cluster_image& image, std::int32_t node_id,
+                                                          bool is_active_controller);
 
 }  // namespace ferry::broker

@@ -8,6 +8,9 @@
 namespace ferry::broker {
 namespace {
 
+// Longer than it takes to fence a dead follower.
+constexpr duration confirmation_patience = 5s;
+
 result<> visit_batch(const kafka::batch_view& batch, const replay_visitor& visitor,
                      kafka::record_reader& reader) {
     if (batch.control) {
@@ -60,9 +63,19 @@ task<outcome<std::int64_t>> partition_storage::write_marker(const topic_partitio
     return await_write(found ? (*found)->append_marker(marker) : std::unexpected(found.error()));
 }
 
+task<outcome<>> partition_storage::confirm_leadership(topic_partition where) {
+    const auto replica = partitions_.find(where.topic, where.index);
+    co_return replica ? co_await (*replica)->confirm_leadership(loop_.now() + confirmation_patience)
+                      : outcome<>{};
+}
+
 task<outcome<>> partition_storage::replay(topic_partition where, replay_visitor visitor) {
     CO_TRY_ASSIGN(const auto replica, partitions_.find(where.topic, where.index));
     co_await replica->drain();
+    // What an earlier leader committed may lie above the high watermark as it is known here.
+    CO_TRY(replica->check_serving());
+    const std::shared_ptr<leader_term> term = replica->term();
+    CO_TRY(co_await term->await_commit(replica->written_end(), instant::max()));
     kafka::record_reader reader{codecs_};
     const result<> replayed = co_await replay_log(
         loop_, replica->log(), replica->start_offset(), replica->high_watermark(),

@@ -18,6 +18,7 @@ public:
     task<outcome<std::int64_t>> write_marker(const topic_partition& where,
                                              kafka::transaction_marker marker) override;
     task<outcome<>> replay(topic_partition where, replay_visitor visitor) override;
+    task<outcome<>> confirm_leadership(topic_partition where) override;
     [[nodiscard]] std::optional<std::int64_t> high_watermark(const topic_partition& where) const override;
 
 private:

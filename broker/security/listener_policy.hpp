@@ -15,6 +15,7 @@ struct listener_policy {
     std::shared_ptr<kafka::tls_server> tls;                          // Null for plain text.
     std::map<std::string, sasl_mechanism*, std::less<>> mechanisms;  // By Kafka's names. None: no SASL.
     std::optional<duration> session_lifetime;
+    bool has_quotas = true;
 };
 
 }  // namespace ferry::broker

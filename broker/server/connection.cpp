@@ -216,7 +216,7 @@ task<> connection::wait_for_turn(const exchange& request) {
 }
 
 task<> connection::handle(exchange& request) {
-    if (session_.is_authenticated(request.arrived)) {
+    if (session_.is_authenticated(request.arrived) && session_.policy().has_quotas) {
         meter_.start_clock();
     }
     const handler_registry::entry& handler = *request.handler;

@@ -1,4 +1,7 @@
-# A release is one region of one broker, which trusts every client that reaches it.
+# A release is one region, which trusts every client and node that reaches it.
+
+# Nodes, each a broker with a vote. One runs alone. The number cannot change while the volumes are kept.
+replicas: 3
 
 image:
   repository: ferry  # Build the Dockerfile, and push it to a registry of yours.
@@ -8,7 +11,7 @@ imagePullSecrets: []
 
 # Broker configs under Kafka's names, such as `num.partitions: 6`.
 configs: {}
-# Where clients are told to connect. If empty, the Service: SERVICE.NAMESPACE.svc:9092.
+# With one replica: where clients are told to connect. If empty, the Service: SERVICE.NAMESPACE.svc:9092.
 advertise: ""
 
 persistence:

@@ -5,6 +5,7 @@
 
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
+#include "broker/node/cluster_section.hpp"
 #include "cli/broker_process.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/large_buffers.hpp"
@@ -19,6 +20,9 @@ struct broker_options {
     std::string advertise;
     std::string http;
     std::optional<std::int32_t> node_id;
+    std::string voters;
+    std::string cluster_listen;
+    bool controller_only = false;
     std::vector<std::string> configs;
     bool no_sync = false;
 };
@@ -45,6 +49,14 @@ result<broker::node_settings> broker_settings_from(const broker_options& options
     TRY(take_address_flag("--listen", options.listen, settings.listen));
     TRY(take_address_flag("--advertise", options.advertise, settings.advertise));
     TRY(take_address_flag("--http", options.http, settings.http));
+    TRY(take_address_flag("--cluster-listen", options.cluster_listen, settings.cluster.listen));
+    settings.cluster.controller_only = settings.cluster.controller_only || options.controller_only;
+    if (!options.voters.empty()) {
+        settings.cluster.voters.clear();
+        if (const result<> added = broker::add_voters(settings.cluster, options.voters); !added) {
+            return fail(added.error().within("--voters"));
+        }
+    }
     for (const std::string& config : options.configs) {
         const std::size_t equals = config.find('=');
         if (equals == std::string::npos) {
@@ -69,14 +81,16 @@ task<result<exit_status>> run_broker(system_environment& system, broker::node_se
     // Not before: a long recovery can be interrupted at any point.
     system.catch_signals({SIGINT, SIGTERM});
     const auto http = node->http_address();
-    log::info("broker {} is ready at {}, with its data in {}{}", settings.node_id, node->advertised().text(),
-              settings.data, http ? fmt::format(" and metrics at http://{}/metrics", http->text()) : "");
+    const std::string_view role = settings.cluster.controller_only ? "controller" : "broker";
+    log::info("{} {} is ready at {}, with its data in {}{}", role, settings.node_id,
+              node->advertised().text(), settings.data,
+              http ? fmt::format(" and metrics at http://{}/metrics", http->text()) : "");
 
     task_group background{system.env().loop};
     background.spawn(release_unused_buffers(system));
     co_await system.next_signal();
     co_await node->stop();
-    log::info("broker {} has stopped", settings.node_id);
+    log::info("{} {} has stopped", role, settings.node_id);
     co_return exit_status::done;
 }
 
@@ -99,6 +113,14 @@ action define_broker(CLI::App& command_line) {
     command_line.add_option("--node-id", options->node_id, "The broker's id; 0 by default")
         ->check(CLI::Range(0, INT32_MAX).description(""))
         ->type_name("N");
+    command_line
+        .add_option("--voters", options->voters, "Join a cluster: the nodes that vote on its metadata")
+        ->type_name("ID@HOST:PORT,...");
+    command_line
+        .add_option("--cluster-listen", options->cluster_listen,
+                    "For the other nodes; a voter's own entry by default")
+        ->type_name("HOST:PORT");
+    command_line.add_flag("--controller-only", options->controller_only, "Vote, but hold no partitions");
     command_line
         .add_option("--set", options->configs, "A config under Kafka's name, such as num.partitions=3")
         ->type_name("NAME=VALUE");

@@ -9,6 +9,7 @@
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
 #include "base/text/quantities.hpp"
+#include "broker/cluster/peer_settings.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/demo/topologies.hpp"
 
@@ -38,12 +39,17 @@ action define_demo(CLI::App& options) {
         std::string topology = "standby";
         std::string wan_delay = "0ms";
         bool tour = false;
+        int brokers = 1;
     };
     const auto chosen = std::make_shared<choices>();
     options
         .add_option("--topology", chosen->topology,
                     "standby, active-active, hub, chain, or a configuration file")
         ->type_name("NAME|FILE")
+        ->capture_default_str();
+    options.add_option("--brokers", chosen->brokers, "In each region, 1 to 9")
+        ->check(CLI::Range(1, static_cast<int>(broker::voters_max)).description(""))
+        ->type_name("N")
         ->capture_default_str();
     options.add_option("--wan-delay", chosen->wan_delay, "The round trip between regions")
         ->type_name("DURATION")
@@ -69,8 +75,8 @@ action define_demo(CLI::App& options) {
                    chosen->tour ? tour_topology() : load_topology(chosen->topology));
         TRY_ASSIGN(const std::string directory,
                    chosen->kept.empty() ? make_temporary_directory() : chosen->kept);
-        const result<> ran =
-            run_planned_demo({std::move(topology), *delay, directory, program_invocation_name, chosen->tour});
+        const result<> ran = run_planned_demo(
+            {std::move(topology), *delay, directory, program_invocation_name, chosen->tour, chosen->brokers});
         if (std::error_code problem; chosen->kept.empty()) {
             std::filesystem::remove_all(directory, problem);
         }

@@ -16,18 +16,23 @@ namespace {
 
 using shops_by_region = std::map<std::string, demo_traffic>;
 
-std::string obey(demo_world& world, const std::string& line) {
+result<std::string> obey(demo_world& world, const std::string& line) {
     std::string verb;
     std::string name;
-    std::istringstream{line} >> verb >> name;
-    if (verb != "cut" && verb != "restore") {
-        return "Type `cut REGION` or `restore REGION`.";
+    int node_id = -1;
+    std::istringstream words{line};
+    words >> verb >> name;
+    if (verb == "cut" || verb == "restore") {
+        TRY(world.set_cut_off(name, verb == "cut"));
+        return name +
+               (verb == "cut" ? " is cut off from the other regions. Its own clients go on." : " is back.");
     }
-    if (const result<> changed = world.set_cut_off(name, verb == "cut"); !changed) {
-        return changed.error().message;
+    if ((verb == "kill" || verb == "start") && words >> node_id) {
+        TRY_ASSIGN(demo_region* const region, world.find_region(name));
+        TRY(verb == "kill" ? region->kill(node_id) : region->restart(node_id));
+        return fmt::format("Broker {} of {} is {}.", node_id, name, verb == "kill" ? "dead" : "starting");
     }
-    return name +
-           (verb == "cut" ? " is cut off from the other regions. Its own clients go on." : " is back.");
+    return "Type `cut REGION` or `restore REGION`, or `kill REGION BROKER` or `start REGION BROKER`.";
 }
 
 // A terminal gets a line for each flow that is redrawn above what is being typed. Anything else gets them
@@ -38,7 +43,8 @@ task<> converse(event_loop& loop, demo_world& world, const shops_by_region& shop
     for (std::size_t drawn = 0;;) {
         co_await loop.sleep_for(on_terminal ? 250ms : 1s);
         while (const std::optional<std::string> line = input.next_line()) {
-            print(printable(obey(world, *line)) + "\n");
+            const result<std::string> answer = obey(world, *line);
+            print(printable(answer ? *answer : answer.error().message) + "\n");
             drawn = 0;
         }
         const std::vector<replicator::flow_status> statuses = co_await world.flows().statuses();

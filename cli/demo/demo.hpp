@@ -11,9 +11,10 @@ struct demo_plan {
     std::string data_directory;
     std::string program;
     bool is_tour = false;
+    int brokers = 1;  // In each region.
 };
 
-// Runs a broker for each region, the flows between them and traffic until a signal comes or the tour ends.
+// Runs the brokers of each region, the flows between them and traffic until a signal comes or the tour ends.
 // All of it is in this process, so nothing is left running however that ends.
 task<result<>> run_demo(system_environment& system, demo_plan plan);
 

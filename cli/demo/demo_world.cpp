@@ -27,19 +27,22 @@ task<result<>> demo_world::start() {
 
 task<> demo_world::stop() {
     co_await flows_.stop(env_.loop.now() + demo_flow_stop_time);
-    for (const region& each : regions_) {
-        co_await each.broker->stop();
+    for (demo_region& each : regions_) {
+        co_await each.stop();
     }
 }
 
-result<> demo_world::set_cut_off(const std::string& region_name, bool is_cut_off) {
-    region* const chosen = region_named(region_name);
-    if (chosen == nullptr) {
-        std::vector<std::string> names;
-        std::ranges::transform(regions_, std::back_inserter(names), &region::name);
-        return fail(error_kind::not_found, "There is no region \"{}\"; {}", region_name,
-                    suggestion(region_name, names));
+result<demo_region*> demo_world::find_region(const std::string& name) {
+    if (demo_region* const found = region_named(name)) {
+        return found;
     }
+    std::vector<std::string> names;
+    std::ranges::transform(regions_, std::back_inserter(names), &demo_region::name);
+    return fail(error_kind::not_found, "There is no region \"{}\"; {}", name, suggestion(name, names));
+}
+
+result<> demo_world::set_cut_off(const std::string& region_name, bool is_cut_off) {
+    TRY_ASSIGN(demo_region* const chosen, find_region(region_name));
     chosen->is_cut_off = is_cut_off;
     for (const crossing& each : crossings_) {
         each.link->set_cut(each.source->is_cut_off || each.target->is_cut_off);
@@ -48,7 +51,7 @@ result<> demo_world::set_cut_off(const std::string& region_name, bool is_cut_off
 }
 
 kafka::cluster_settings demo_world::cluster_in(const std::string& region_name) {
-    return {.alias = region_name, .bootstrap = {region_named(region_name)->broker->advertised()}};
+    return {.alias = region_name, .bootstrap = region_named(region_name)->addresses()};
 }
 
 // The usual address, or port 0 if that is taken.
@@ -60,46 +63,46 @@ address demo_world::usual_or_free(std::string_view user, address usual) {
     return usual;
 }
 
-demo_world::region* demo_world::region_named(std::string_view name) {
-    const auto found = std::ranges::find(regions_, name, &region::name);
+demo_region* demo_world::region_named(std::string_view name) {
+    const auto found = std::ranges::find(regions_, name, &demo_region::name);
     return found == regions_.end() ? nullptr : &*found;
 }
 
 task<result<>> demo_world::start_regions() {
+    std::vector<std::string> names;
     for (const replicator::flow_settings& flow : plan_.topology.flows) {
         for (const std::string& name : {flow.source.alias, flow.target.alias}) {
-            if (region_named(name) == nullptr) {
-                regions_.push_back({name});
+            if (std::ranges::count(names, name) == 0) {
+                names.push_back(name);
             }
         }
     }
-    for (std::size_t number = 0; number < regions_.size(); ++number) {
-        region& each = regions_[number];
+    const broker::process_facts facts = prepare_for_brokers(system_, names.size() * plan_.brokers);
+    for (std::size_t number = 0; const std::string& name : names) {
+        demo_region& region = regions_.emplace_back(env_, name, plan_.data_directory + '/' + name, facts);
         const auto port = static_cast<std::uint16_t>(first_region_ports[number % 2] + number / 2);
-        const broker::node_settings settings{.data = plan_.data_directory + '/' + each.name,
-                                             .listen = usual_or_free(each.name, {"127.0.0.1", port}),
-                                             .http = address{"127.0.0.1", 0}};
-        CO_TRY_ASSIGN(each.broker, co_await broker::node::start(
-                                       env_, settings, prepare_for_brokers(system_, regions_.size())));
-        where_.regions.emplace_back(each.name, each.broker->advertised());
-        if (const std::optional<address> pages = each.broker->http_address()) {
-            where_.broker_pages.push_back(pages->text());
-        }
+        ++number;
+        CO_TRY(co_await region.start(plan_.brokers, usual_or_free(name, {"127.0.0.1", port})));
+        where_.regions.emplace_back(name, region.addresses());
+        std::ranges::transform(region.pages(), std::back_inserter(where_.broker_pages), &address::text);
     }
     co_return {};
 }
 
 result<> demo_world::start_flow(replicator::flow_settings flow) {
-    region& source = *region_named(flow.source.alias);
-    region& target = *region_named(flow.target.alias);
-    const address& far_end = source.broker->advertised();
-    TRY_ASSIGN(auto door, env_.net.listen({"127.0.0.1", 0}));
-    crossings_.push_back(
-        {&source, &target, std::make_unique<wan_link>(env_, std::move(door), far_end, plan_.wan_round_trip)});
-    const address near_end = crossings_.back().link->near_end();
-    flow.source = {.alias = source.name, .bootstrap = {near_end}, .address_map = {{far_end, near_end}}};
-    flow.target = cluster_in(target.name);
-    // Each region is one broker.
+    demo_region& source = *region_named(flow.source.alias);
+    demo_region& target = *region_named(flow.target.alias);
+    flow.source = {.alias = source.name()};
+    for (const address& far_end : source.addresses()) {
+        TRY_ASSIGN(auto door, env_.net.listen({"127.0.0.1", 0}));
+        crossings_.push_back(
+            {&source, &target,
+             std::make_unique<wan_link>(env_, std::move(door), far_end, plan_.wan_round_trip)});
+        flow.source.address_map[far_end] =
+            flow.source.bootstrap.emplace_back(crossings_.back().link->near_end());
+    }
+    flow.target = cluster_in(target.name());
+    // The file's own were meant for other clusters.
     flow.replication_factor.reset();
     flow.target_configs.erase("min.insync.replicas");
     flows_.add(replicator::start_flow(env_, std::move(flow), "demo"));

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "broker/node/node.hpp"
 #include "cli/demo/demo.hpp"
+#include "cli/demo/demo_region.hpp"
 #include "cli/demo/screen.hpp"
 #include "cli/demo/wan_link.hpp"
 #include "replicator/service/control_server.hpp"
@@ -22,27 +22,23 @@ public:
     // From the other regions. Its own clients still reach it.
     result<> set_cut_off(const std::string& region_name, bool is_cut_off);
 
+    result<demo_region*> find_region(const std::string& name);
+
     [[nodiscard]] const demo_addresses& addresses() const { return where_; }
     // As the region's own clients reach it.
     [[nodiscard]] kafka::cluster_settings cluster_in(const std::string& region_name);
     [[nodiscard]] replicator::flow_set& flows() { return flows_; }
 
 private:
-    struct region {
-        std::string name;
-        std::unique_ptr<broker::node> broker;
-        bool is_cut_off = false;
-    };
-
     // A flow runs in its target region, so only its way to the source crosses the WAN.
     struct crossing {
-        region* source;
-        region* target;
+        demo_region* source;
+        demo_region* target;
         std::unique_ptr<wan_link> link;
     };
 
     address usual_or_free(std::string_view user, address usual);
-    region* region_named(std::string_view name);
+    demo_region* region_named(std::string_view name);
     task<result<>> start_regions();
     result<> start_flow(replicator::flow_settings flow);
     result<> serve_operators();
@@ -51,7 +47,7 @@ private:
     environment& env_;
     demo_plan plan_;
     demo_addresses where_;
-    std::deque<region> regions_;
+    std::deque<demo_region> regions_;
     std::vector<crossing> crossings_;
     replicator::flow_set flows_{env_.loop};
     std::optional<http::server> pages_;

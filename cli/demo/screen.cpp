@@ -37,8 +37,11 @@ std::string demo_introduction(const demo_addresses& where,
     }
     table regions;
     std::map<std::string, std::string> addresses;
-    for (const auto& [name, place] : where.regions) {
-        regions.push_back({name, addresses[name] = place.text(), role_of(name, flows)});
+    for (const auto& [name, places] : where.regions) {
+        std::vector<std::string> texts;
+        std::ranges::transform(places, std::back_inserter(texts), &address::text);
+        addresses[name] = fmt::format("{}", fmt::join(texts, ","));
+        regions.push_back({name, addresses[name], role_of(name, flows)});
     }
     const replicator::flow_settings& flow = flows.front();
     return text +
@@ -54,7 +57,8 @@ In another terminal:
 
 Status page http://{pages}/ and metrics http://{pages}/metrics
 The brokers' metrics are on {brokers}
-Type `cut {region}` here and watch the lag, then `restore {region}`. Ctrl-C stops everything.
+Type `cut {region}` here and watch the lag, then `restore {region}`.
+`kill {region} 0` and `start {region} 0` do that to one broker. Ctrl-C stops everything.
 
 )",
                        fmt::arg("regions", table_text(regions, "  ")), fmt::arg("region", flow.source.alias),

@@ -11,7 +11,7 @@
 namespace ferry::cli {
 
 struct demo_addresses {
-    std::vector<std::pair<std::string, address>> regions;
+    std::vector<std::pair<std::string, std::vector<address>>> regions;
     address control;
     address pages;
     std::vector<std::string> broker_pages;

@@ -21,6 +21,7 @@ struct cluster_settings {
     // From the address that a broker advertises to one that reaches it, for NAT and private links.
     std::map<address, address> address_map;
     std::string client_id = "ferry";
+    std::string rack;  // Ours. Records are then fetched from a replica in it, if the leader names one.
     duration connect_timeout = 10s;
     duration request_timeout = 30s;
 

@@ -10,6 +10,8 @@
 namespace ferry::replicator {
 namespace {
 
+constexpr std::size_t rack_bytes_max = 255;
+
 void read_pem_texts(const config::node& at, kafka::tls_settings& tls) {
     const config::node certificate = at["certificate_pem"];
     const config::node key = at["key_pem"];
@@ -102,6 +104,10 @@ kafka::cluster_settings read_cluster(const config::node& entry, std::vector<std:
         if (const result<> valid = check_name(cluster.client_id, flow_name_length_max); !valid) {
             entry["client_id"].reject(valid.error().message);
         }
+    }
+    if (entry["rack"].read(cluster.rack) && cluster.rack.size() > rack_bytes_max) {
+        entry["rack"].reject(
+            fmt::format("give a broker's `broker.rack`, of at most {} bytes", rack_bytes_max));
     }
     entry["connect_timeout"].read(cluster.connect_timeout, 100ms, 5min);
     entry["request_timeout"].read(cluster.request_timeout, 1s, 10min);

@@ -32,6 +32,9 @@ YAML::Node cluster_node(const kafka::cluster_settings& cluster) {
         node["address_map"][advertised.text()] = reachable.text();
     }
     node["client_id"] = cluster.client_id;
+    if (!cluster.rack.empty()) {
+        node["rack"] = cluster.rack;
+    }
     node["connect_timeout"] = duration_text(cluster.connect_timeout);
     node["request_timeout"] = duration_text(cluster.request_timeout);
     return node;

@@ -301,7 +301,12 @@ task<result<bool>> translator::is_closed(place opposite, place own, std::int64_t
     }
     const checkpoint::partition_record& record = own.map->state().partitions()[own.slot];
     std::int64_t& checked = only_copies_until_[{record.target_topic_id, record.source.partition}];
-    for (const checkpoint::interruption& each : own.map->interruptions(own.slot)) {
+    std::vector<checkpoint::interruption> room;
+    if (record.taken_over && !record.taken_over->from_mirror_maker) {
+        room.push_back({{0}, record.taken_over->target});  // The write may have come before this lane began.
+    }
+    std::ranges::copy(own.map->interruptions(own.slot), std::back_inserter(room));
+    for (const checkpoint::interruption& each : room) {
         const std::int64_t first = std::max({from, checked, each.first.value});
         CO_TRY_ASSIGN(const bool is_suspect, co_await may_hold_foreign_records(own, first, each.end.value));
         if (is_suspect) {

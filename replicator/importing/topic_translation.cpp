@@ -99,8 +99,8 @@ naming_rules read_naming(const key_reader& connector, const std::string& source_
 }
 
 std::string exclude_key(const key_reader& connector, const std::string& stem, int version) {
-    const std::string present = stem + ".exclude";
-    const std::string former = stem + ".blacklist";
+    std::string present = stem + ".exclude";
+    std::string former = stem + ".blacklist";
     if (version < 4 && !connector.has(present)) {
         return former;
     }

@@ -27,6 +27,12 @@ struct route {
     friend bool operator==(const route&, const route&) = default;
 };
 
+// A follower to which the source's leader has sent us (KIP-392).
+struct detour {
+    kafka::node_id follower = kafka::no_node;
+    instant until;
+};
+
 // An open transaction of this lane whose marker the target lost.
 enum class leftover : std::uint8_t { none, to_commit, to_abort };
 
@@ -38,6 +44,7 @@ struct partition_term {
     std::uint64_t verification = 0;  // Counts up, so that a reply to an older fetch is recognised.
     route source;
     route target;
+    std::optional<detour> nearby;
     std::optional<verdict> change;
     leftover left_open = leftover::none;
     route searched;  // The target when it was last found to have no leftover.
@@ -47,6 +54,7 @@ struct partition_term {
     bool added = false;           // and may write to it.
 
     [[nodiscard]] bool fetching() const { return verified && !change; }
+    [[nodiscard]] kafka::node_id fetches_from() const { return nearby ? nearby->follower : source.leader; }
 };
 
 // A halt that clears by itself, and the position at which it began.

@@ -21,7 +21,7 @@ public:
 
     // `describe` is called for each flow, and adds that flow's samples.
     template <class Describe>
-    void family(prometheus::MetricType type, const char* name, const char* help, Describe describe) {
+    void family(prometheus::MetricType type, const char* name, const char* help, const Describe& describe) {
         families_ = {{.name = name, .help = help, .type = type}};
         for (const flow_status& flow : flows_) {
             flow_name_ = flow.name;

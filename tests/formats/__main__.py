@@ -51,18 +51,23 @@ def without_the_reserve(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m formats", description=__doc__)
-    parser.add_argument("name", help="such as journal2-broker1")
-    sample = SAMPLES / f"{parser.parse_args().name}.tar.xz"
+    parser.add_argument(
+        "name", help="such as journal2-broker1, or with three nodes in east journal2-broker1-quorum1"
+    )
+    name = parser.parse_args().name
+    sample = SAMPLES / f"{name}.tar.xz"
     if sample.exists():
         sys.exit(f"{sample} exists, and a sample never changes. Choose another name.")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        for node in range(3 if "quorum" in name else 1):
+            (folder / f"east/data/node{node}").mkdir(parents=True)
         with running(folder) as site:
             live_through_a_failover(site)
             (folder / "facts.json").write_text(json.dumps(site.facts(), indent=1))
         with tarfile.open(sample, "w:xz") as archive:
-            for name in "facts.json", "east/data", "west/data":
-                archive.add(folder / name, name, filter=without_the_reserve)
+            for part in "facts.json", "east/data", "west/data":
+                archive.add(folder / part, part, filter=without_the_reserve)
 
 
 if __name__ == "__main__":

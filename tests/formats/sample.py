@@ -58,7 +58,9 @@ def _facts_of(broker: FerryBroker) -> Json:
 
 
 def broker_in(folder: Path, region: str) -> FerryBroker:
-    return FerryBroker(folder / region, arguments=_KEEP_ALL)
+    """With a node for each directory that is there."""
+    nodes = len(list((folder / region).glob("data/node*")))
+    return FerryBroker(folder / region, nodes=max(nodes, 1), arguments=_KEEP_ALL)
 
 
 @contextmanager

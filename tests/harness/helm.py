@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import ssl
 import urllib.error
 import urllib.request
@@ -60,7 +61,9 @@ def render(chart: str, values: Json, release: str = "dr") -> Manifests:
 class Pod(Container):
     """Ferry's container in the one workload of the manifests."""
 
-    def __init__(self, folder: Path, manifests: Manifests, addresses: Mapping[str, str]) -> None:
+    def __init__(
+        self, folder: Path, manifests: Manifests, addresses: Mapping[str, str], ordinal: int = 0
+    ) -> None:
         (workload,) = manifests.all("Deployment") + manifests.all("StatefulSet")
         pod = workload["spec"]["template"]["spec"]
         containers = pod["containers"] + pod.get("initContainers", [])
@@ -71,9 +74,18 @@ class Pod(Container):
         for port in self.spec["ports"]:
             listen = f"0.0.0.0:{port['containerPort']}"
             self.ports[port["name"]] = places[listen] = addresses.get(listen) or address(free_port())
-        variables = {each["name"]: each["value"] for each in self.spec.get("env") or []}
+        fields = {"metadata.name": f"{workload['metadata']['name']}-{ordinal}"}
+        variables = {
+            each["name"]: each["value"]
+            if "value" in each
+            else fields[each["valueFrom"]["fieldRef"]["fieldPath"]]
+            for each in self.spec.get("env") or []
+        }
+        arguments = [
+            re.sub(r"\$\((\w+)\)", lambda name: variables[name[1]], each) for each in self.spec["args"]
+        ]
         files = self._files(manifests, pod)
-        super().__init__(folder, self.spec["args"], files, {**addresses, **places}, variables)
+        super().__init__(folder, arguments, files, {**addresses, **places}, variables)
 
     def _files(self, manifests: Manifests, pod: Json) -> dict[str, str]:
         mounts = {mount["name"]: mount["mountPath"] for mount in self.spec["volumeMounts"]}

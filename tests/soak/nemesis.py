@@ -1,8 +1,9 @@
 """Brings on one fault after another. Several of these make them overlap."""
 
+import math
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from harness.process import Process
 from soak.history import History
@@ -11,6 +12,28 @@ from soak.worker import Worker
 
 FAULTS = ("kill", "pause", "delay", "partition", "cut", "lost-reply")
 WRITES = ("Produce", "EndTxn", "AddPartitionsToTxn", "OffsetCommit")
+
+
+class Pauses:
+    """A leader that was deposed in a pause gives an old end of its log, until it has heard of that."""
+
+    SETTLING_MICROSECONDS = 4_000_000
+
+    def __init__(self, history: History, leaders: Collection[str]) -> None:
+        self._history = history
+        self._leaders = leaders
+        self._settled = 0.0
+
+    def begin(self, name: str) -> None:
+        if name in self._leaders:
+            self._settled = math.inf
+
+    def end(self, name: str) -> None:
+        if name in self._leaders:
+            self._settled = self._history.now() + self.SETTLING_MICROSECONDS
+
+    def are_settled_since(self, moment: int) -> bool:
+        return self._settled <= moment
 
 
 class Nemesis(Worker):
@@ -23,12 +46,14 @@ class Nemesis(Worker):
         processes: Mapping[str, Process],
         links: Mapping[str, Link],
         spared: set[str],
+        pauses: Pauses,
     ) -> None:
         super().__init__(chance)
         self._history = history
         self._processes = processes
         self._links = links
         self._spared = spared
+        self._pauses = pauses
 
     def _work(self) -> None:
         kinds: list[str] = []
@@ -49,10 +74,14 @@ class Nemesis(Worker):
         process.check_running()
         self._history.note("fault", client=name, what=kind)
         begin, end = (process.kill, process.start) if kind == "kill" else (process.freeze, process.thaw)
+        if kind == "pause":
+            self._pauses.begin(name)
         begin()
         self._outage()
         if not self._abandoned.is_set():
             end()
+        if kind == "pause":
+            self._pauses.end(name)
 
     def _strike_link(self, kind: str) -> None:
         name = self.chance.choice(list(self._links))

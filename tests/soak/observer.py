@@ -8,6 +8,7 @@ from confluent_kafka import KafkaException
 
 from soak.control import Control
 from soak.history import GROUP, History, log_name
+from soak.nemesis import Pauses
 from soak.probe import Probe
 from soak.worker import Worker
 
@@ -16,12 +17,18 @@ LAG_ROUNDING_MICROSECONDS = 2000
 
 class Observer(Worker):
     def __init__(
-        self, history: History, chance: random.Random, control: Control, probes: Mapping[str, Probe]
+        self,
+        history: History,
+        chance: random.Random,
+        control: Control,
+        probes: Mapping[str, Probe],
+        pauses: Pauses,
     ) -> None:
         super().__init__(chance)
         self._history = history
         self._control = control
         self._probes = probes
+        self._pauses = pauses
 
     def _work(self) -> None:
         while self._goes_on(0.5, 2):
@@ -34,6 +41,8 @@ class Observer(Worker):
         for name, flow in self._control.flows().items():
             source, target = name.split("-to-")
             ends = self._probes[target].end_offsets()
+            if not self._pauses.are_settled_since(asked):
+                return
             held = {lane["index"] for lane in flow["lanes"] if lane["here"]}
             for each in flow["partitions"]:
                 if each["lag_seconds"] is not None and each["lane"] in held:
@@ -57,6 +66,6 @@ class Observer(Worker):
                 group=GROUP,
                 log=log_name(region, number),
                 offset=offset,
-                end=ends[number],
+                end=ends[number] if self._pauses.are_settled_since(asked) else -1,
                 began=asked,
             )

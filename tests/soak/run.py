@@ -20,7 +20,7 @@ from soak.control import Control
 from soak.footprint import Footprint, Trend
 from soak.history import PARTITIONS, TOPIC, History, Verdict
 from soak.link import Link
-from soak.nemesis import Nemesis
+from soak.nemesis import Nemesis, Pauses
 from soak.observer import Observer
 from soak.on_call import FENCE_HOLD_SECONDS, OnCall
 from soak.probe import Probe
@@ -30,6 +30,9 @@ from soak.worker import Worker
 _FEW_PARTITIONS = ["--set", "transaction.state.log.num.partitions=2"]
 BROKERS: dict[str, Callable[[Path], Cluster]] = {
     "ferry": partial(FerryBroker, arguments=_FEW_PARTITIONS),
+    "ferry-cluster": partial(
+        FerryBroker, nodes=3, arguments=[*_FEW_PARTITIONS, "--set", "min.insync.replicas=2"]
+    ),
     "apache": ApacheKafka,
 }
 
@@ -82,20 +85,26 @@ class _Run:
 
     def play(self) -> Report:
         self._set_up()
-        brokers = {region: cluster.nodes[0] for region, cluster in self._clusters.items()}
+        brokers = {
+            f"{region}{number or ''}": node
+            for region, cluster in self._clusters.items()
+            for number, node in enumerate(cluster.nodes)
+        }
         spared = {"ferry1": self._instances["ferry1"]} | (
-            {"west": brokers["west"]} if self._plan.west == "ferry" else {}
+            {"west": brokers["west"]} if self._plan.west != "apache" else {}
         )
         footprint = Footprint(self._chance, spared if self._plan.watches_size else {})
+        is_replicated = len(brokers) > len(self._clusters)
+        pauses = Pauses(self._history, brokers if is_replicated else ())
         workers: list[Worker] = [
             footprint,
-            Observer(self._history, self._chance, self._control, self._probes),
+            Observer(self._history, self._chance, self._control, self._probes, pauses),
         ]
         never_killed = set(spared) if self._plan.watches_size else set()
         if not self._plan.kills_kafka:
             never_killed |= {name for name, each in self._clusters.items() if isinstance(each, ApacheKafka)}
         for victims in (brokers, self._instances) if self._plan.has_faults else ():
-            workers.append(Nemesis(self._history, self._chance, victims, self._links, never_killed))
+            workers.append(Nemesis(self._history, self._chance, victims, self._links, never_killed, pauses))
         for worker in workers:
             self._stack.callback(worker.abandon)
             worker.start()

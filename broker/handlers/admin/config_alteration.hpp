@@ -37,7 +37,7 @@ inline task<outcome<>> alter_one_resource(controller& cluster, caller sender, co
     const resource target = resource_guarding(change.resource);
     CO_TRY(sender.needs(acl_operation::alter_configs, target));
     const config_map before = cluster.image().configs_of(change.resource);
-    CO_TRY(co_await cluster.alter_configs(change));
+    CO_TRY(co_await cluster.carry_out(change));
     // No config here holds a secret.
     if (const config_map& after = cluster.image().configs_of(change.resource); after != before) {
         sender.changed(fmt::format("set the configs of {}:{} to [{}]", name_of(target.kind),

@@ -19,7 +19,7 @@ topic_growth to_growth(const wire::create_partitions::request_topic& asked, bool
 
 task<outcome<>> grow_one_topic(topic_services& node, caller sender, topic_growth growth) {
     CO_TRY(sender.needs(acl_operation::alter, resource::topic(growth.name)));
-    CO_TRY(co_await node.cluster.grow_topic(growth));
+    CO_TRY(co_await node.cluster.carry_out(growth));
     if (!growth.validate_only) {
         sender.changed(fmt::format("grew topic {} to {} partitions", growth.name, growth.partitions));
     }

@@ -33,7 +33,7 @@ task<outcome<>> create_and_describe(topic_services& node, caller sender,
                                     wire::create_topics::response_topic& reply) {
     CO_TRY(may_create_topic(sender, asked.name));
     CO_TRY_ASSIGN(const new_topic topic, to_new_topic(asked, validate_only));
-    CO_TRY_ASSIGN(const created_topic created, co_await node.cluster.create_topic(topic));
+    CO_TRY_ASSIGN(const created_topic created, co_await node.cluster.create_topic(topic, node.env.random));
     if (!validate_only) {
         sender.changed(fmt::format("created topic {} with {} partitions and the configs [{}]", topic.name,
                                    created.partitions, text_of(topic.configs)));

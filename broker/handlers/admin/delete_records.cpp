@@ -7,7 +7,8 @@ namespace {
 
 // Gives the log's start.
 task<outcome<std::int64_t>> delete_records_of(topic_services& node, caller sender, const std::string& topic,
-                                              const wire::delete_records::request_partition& asked) {
+                                              const wire::delete_records::request_partition& asked,
+                                              instant deadline) {
     CO_TRY(sender.needs(acl_operation::remove, resource::topic(topic)));
     CO_TRY_ASSIGN(const auto replica, node.partitions.find(topic, asked.partition_index));
     if (is_internal_topic(topic)) {
@@ -21,22 +22,25 @@ task<outcome<std::int64_t>> delete_records_of(topic_services& node, caller sende
         co_return refuse(error_code::offset_out_of_range);
     }
     const bool removes_some = offset > replica->start_offset();
+    const std::shared_ptr<leader_term> term = replica->term();
     CO_TRY(co_await replica->delete_before(offset));
     if (removes_some) {
         sender.changed(
             fmt::format("deleted the records of {} before offset {}", replica->name().text(), offset));
     }
+    CO_TRY(co_await term->await_deletion(offset, deadline));
     co_return replica->start_offset();
 }
 
 task<wire::delete_records::response> handle_delete_records(topic_services& node, request_context& context,
                                                            const wire::delete_records::request& request) {
+    const instant deadline = node.env.loop.now() + std::chrono::milliseconds{request.timeout_ms};
     wire::delete_records::response reply;
     for (const auto& topic : request.topics) {
         auto& answered = reply.topics.emplace_back(topic.name);
         for (const auto& asked : topic.partitions) {
             const outcome<std::int64_t> start =
-                co_await delete_records_of(node, context.sender(), topic.name, asked);
+                co_await delete_records_of(node, context.sender(), topic.name, asked, deadline);
             answered.partitions.push_back({asked.partition_index, start.value_or(-1), code_of(start)});
         }
     }

@@ -40,7 +40,7 @@ task<outcome<>> delete_one_topic(topic_services& node, caller sender,
     }
     topic.name = found->name;
     topic.topic_id = found->id;
-    const outcome<> deleted = co_await node.cluster.delete_topic(topic.topic_id);
+    const outcome<> deleted = co_await node.cluster.carry_out(topic_deletion{topic.topic_id});
     if (deleted) {
         sender.changed(fmt::format("deleted topic {}", *topic.name));
     }

@@ -16,10 +16,12 @@ wire::describe_cluster::response handle_describe_cluster(topic_services& node, r
     }
     const cluster_image& image = node.cluster.image();
     wire::describe_cluster::response reply{.cluster_id = image.cluster_id,
-                                           .controller_id = image.controller_id};
+                                           .controller_id = node.configs.node_id()};
     for (const auto& [id, each] : image.brokers) {
-        const address& where = each.advertised.at(context.listener_name());
-        reply.brokers.push_back({id, where.host, where.port, each.rack});
+        const address* where = each.address_for(context.listener_name());
+        if (where != nullptr && (!each.fenced || request.include_fenced_brokers)) {
+            reply.brokers.push_back({id, where->host, where->port, each.rack, each.fenced});
+        }
     }
     if (request.include_cluster_authorized_operations) {
         reply.cluster_authorized_operations = context.sender().operations_on_cluster();

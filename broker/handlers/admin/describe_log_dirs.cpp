@@ -22,7 +22,7 @@ task<wire::describe_log_dirs::response> handle_describe_log_dirs(
     for (const auto& [name, topic] : node.partitions.topics()) {
         wire::describe_log_dirs::response_topic described{name};
         for (std::int32_t index = 0; index < std::ssize(topic.partitions); ++index) {
-            if (!request.topics || asked[name].contains(index)) {
+            if (topic.partitions[index] && (!request.topics || asked[name].contains(index))) {
                 described.partitions.push_back(
                     {index, static_cast<std::int64_t>(topic.partitions[index]->log()->size_bytes())});
             }

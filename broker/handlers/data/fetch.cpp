@@ -14,7 +14,9 @@ session_request to_session_request(const wire::fetch::request& request, bool by_
                                      each.fetch_offset,
                                      each.partition_max_bytes,
                                      each.current_leader_epoch,
-                                     each.last_fetched_epoch});
+                                     each.last_fetched_epoch,
+                                     each.log_start_offset,
+                                     each.high_watermark});
         }
     }
     for (const auto& topic : request.forgotten_topics_data) {
@@ -54,6 +56,20 @@ std::function<outcome<>(const fetch_key&)> fetch_rights(const cluster_image& clu
     };
 }
 
+// Nothing for a client without a rack, and none for one that has come to the right rack.
+std::optional<node_list> brokers_nearer_to(const topic_services& node, const std::string& rack) {
+    if (rack.empty()) {
+        return std::nullopt;
+    }
+    node_list nearer;
+    for (const auto& [id, broker] : node.cluster.image().brokers) {
+        if (broker.rack == rack) {
+            nearer.push_back(id);
+        }
+    }
+    return has_node(nearer, node.configs.node_id()) ? node_list{} : nearer;
+}
+
 fetch_terms terms_of(const topic_services& node, request_context& context,
                      const wire::fetch::request& request) {
     const std::int64_t allowed =
@@ -65,7 +81,8 @@ fetch_terms terms_of(const topic_services& node, request_context& context,
             .bytes_min = static_cast<std::size_t>(std::clamp<std::int64_t>(request.min_bytes, 0, bytes_max)),
             .bytes_max = std::min<std::size_t>(bytes_max, context.reply_room()),
             .wait_max = std::chrono::milliseconds{request.max_wait_ms},
-            .may_read = fetch_rights(node.cluster.image(), context.sender(), request)};
+            .may_read = fetch_rights(node.cluster.image(), context.sender(), request),
+            .nearer_brokers = brokers_nearer_to(node, request.rack_id)};
 }
 
 // Old clients lack some codes, and zstd.
@@ -89,6 +106,7 @@ wire::fetch::response_partition to_reply_partition(std::int32_t index, fetched_p
                                           .high_watermark = answer.offsets.high_watermark,
                                           .last_stable_offset = answer.offsets.last_stable,
                                           .log_start_offset = answer.offsets.start,
+                                          .preferred_read_replica = answer.nearer_replica,
                                           .records = std::move(answer.records)};
     if (answer.diverges_at) {
         reply.diverging_epoch = {answer.diverges_at->epoch, answer.diverges_at->end_offset};
@@ -100,6 +118,15 @@ wire::fetch::response_partition to_reply_partition(std::int32_t index, fetched_p
         reply.aborted_transactions->push_back({each.producer_id, each.first_offset});
     }
     return reply;
+}
+
+void add_answer(wire::fetch::response& reply, const fetch_key& key, fetched_partition answer,
+                isolation level) {
+    if (reply.responses.empty() || reply.responses.back().topic != key.topic ||
+        reply.responses.back().topic_id != key.topic_id) {
+        reply.responses.push_back({key.topic, key.topic_id});
+    }
+    reply.responses.back().partitions.push_back(to_reply_partition(key.index, std::move(answer), level));
 }
 
 std::size_t record_bytes_in(std::span<const fetched_partition> answers) {
@@ -141,13 +168,32 @@ task<wire::fetch::response> handle_fetch(topic_services& node, request_context& 
         if (!needed[i]) {
             continue;
         }
-        if (reply.responses.empty() || reply.responses.back().topic != key.topic ||
-            reply.responses.back().topic_id != key.topic_id) {
-            reply.responses.push_back({key.topic, key.topic_id});
-        }
+
         adapt_to_version(node, key, context.version(), answers[i]);
-        reply.responses.back().partitions.push_back(
-            to_reply_partition(key.index, std::move(answers[i]), terms.level));
+        add_answer(reply, key, std::move(answers[i]), terms.level);
+    }
+    co_return reply;
+}
+
+// On the listener for nodes. A client that names a replica id elsewhere reads as any other.
+task<wire::fetch::response> handle_replica_fetch(topic_services& node, request_context& context,
+                                                 const wire::fetch::request& request) {
+    if (const outcome<> allowed = context.sender().needs(acl_operation::cluster_action, resource::cluster());
+        !allowed) {
+        co_return {.error_code = allowed.error().code};
+    }
+    const std::vector<fetch_position> positions = to_session_request(request, true).changed;
+    std::vector<fetched_partition> answers = co_await fetch(
+        node.env.loop, node.partitions, positions,
+        {.by_topic_id = true,
+         .bytes_min = 1,
+         .bytes_max = std::min<std::size_t>(std::max(request.max_bytes, 0), context.reply_room()),
+         .wait_max = std::chrono::milliseconds{request.max_wait_ms},
+         .follower =
+             follower_identity{request.replica_state.replica_id, request.replica_state.replica_epoch}});
+    wire::fetch::response reply;
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+        add_answer(reply, positions[i].key, std::move(answers[i]), isolation::read_uncommitted);
     }
     co_return reply;
 }
@@ -156,6 +202,10 @@ task<wire::fetch::response> handle_fetch(topic_services& node, request_context& 
 
 void serve_fetch(handler_registry& handlers, topic_services& node) {
     handlers.add({.oldest = 4, .newest = 18, .cancel_on_disconnect = true}, node, handle_fetch);
+}
+
+void serve_replica_fetch(handler_registry& handlers, topic_services& node) {
+    handlers.add({.oldest = 18, .newest = 18, .cancel_on_disconnect = true}, node, handle_replica_fetch);
 }
 
 }  // namespace ferry::broker

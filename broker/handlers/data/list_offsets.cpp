@@ -38,8 +38,15 @@ task<outcome<timed_offset>> look_up_offset(topic_services& node, const std::stri
     CO_TRY_ASSIGN(const auto replica,
                   node.partitions.find(topic, asked.partition_index, asked.current_leader_epoch));
     const std::int64_t end = replica->readable_end(level);
+    // A new leader's high watermark may trail the last one's, and answers must not go back (KIP-207).
+    const bool is_catching_up = replica->high_watermark() < replica->term()->first_offset();
+    const auto not_yet =
+        refuse(version >= 5 ? error_code::offset_not_available : error_code::leader_not_available);
     switch (special) {
         case special_time::latest:
+            if (is_catching_up) {
+                co_return not_yet;
+            }
             co_return timed_offset{.offset = end, .leader_epoch = replica->leader_epoch()};
         case special_time::earliest:
         case special_time::earliest_local:
@@ -60,7 +67,10 @@ task<outcome<timed_offset>> look_up_offset(topic_services& node, const std::stri
     if (!found) {
         co_return refuse_for_storage(found.error());
     }
-    co_return *found && (*found)->offset < end ? **found : timed_offset{};
+    if (*found && (*found)->offset < end) {
+        co_return **found;
+    }
+    co_return is_catching_up ? not_yet : outcome<timed_offset>{};
 }
 
 task<wire::list_offsets::response> handle_list_offsets(topic_services& node, request_context& context,

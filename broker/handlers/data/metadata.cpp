@@ -12,10 +12,16 @@ wire::metadata::response_topic describe_topic(const topic_services& node, const 
     wire::metadata::response_topic described{
         .name = topic.name, .topic_id = topic.id, .is_internal = is_internal_topic(topic.name)};
     for (std::int32_t index = 0; const partition_info& each : topic.partitions) {
-        auto& reply = described.partitions.emplace_back(error_code::none, index, each.leader,
-                                                        each.leader_epoch, each.replicas, each.in_sync);
-        if (code_of(node.partitions.find(topic.name, index++)) == error_code::kafka_storage_error) {
-            reply.offline_replicas.push_back(node.configs.node_id());
+        auto& reply = described.partitions.emplace_back(
+            each.leader < 0 ? error_code::leader_not_available : error_code::none, index, each.leader,
+            each.leader_epoch, each.replicas, each.in_sync);
+        const bool is_broken_here =
+            code_of(node.partitions.find(topic.name, index++)) == error_code::kafka_storage_error;
+        for (const std::int32_t id : each.replicas) {
+            if (node.cluster.image().find_live_broker(id) == nullptr ||
+                (is_broken_here && id == node.configs.node_id())) {
+                reply.offline_replicas.push_back(id);
+            }
         }
     }
     return described;
@@ -30,7 +36,7 @@ task<outcome<>> create_if_missing(topic_services& node, caller sender, const std
     if (!check_topic_name(name) || is_internal_topic(name)) {
         co_return {};
     }
-    const auto created = co_await node.cluster.create_topic({.name = name});
+    const auto created = co_await node.cluster.create_topic({.name = name}, node.env.random);
     if (created) {
         sender.changed(fmt::format("created topic {} by asking for it", name));
     }
@@ -95,11 +101,8 @@ task<wire::metadata::response> handle_metadata(topic_services& node, request_con
                                                const wire::metadata::request& request) {
     const caller sender = context.sender();
     const cluster_image& image = node.cluster.image();
-    wire::metadata::response reply{.cluster_id = image.cluster_id, .controller_id = image.controller_id};
-    for (const auto& [id, each] : image.brokers) {
-        const address& where = each.advertised.at(context.listener_name());
-        reply.brokers.push_back({id, where.host, where.port, each.rack});
-    }
+    // Any broker passes admin requests on to the active controller.
+    wire::metadata::response reply{.cluster_id = image.cluster_id, .controller_id = node.configs.node_id()};
 
     if (!request.topics || (context.version() == 0 && request.topics->empty())) {
         for (const auto& [name, topic] : image.topics) {
@@ -111,6 +114,13 @@ task<wire::metadata::response> handle_metadata(topic_services& node, request_con
         reply.topics = co_await describe_asked(node, sender, context.version(), request);
     }
 
+    // After the topics, whose creation takes time, so that every leader is among the brokers.
+    for (const auto& [id, each] : image.brokers) {
+        if (const address* where = each.address_for(context.listener_name());
+            where != nullptr && !each.fenced) {
+            reply.brokers.push_back({id, where->host, where->port, each.rack});
+        }
+    }
     if (request.include_cluster_authorized_operations) {
         reply.cluster_authorized_operations = sender.operations_on_cluster();
     }

@@ -19,7 +19,7 @@ wire::offset_for_leader_epoch::response handle_offset_for_leader_epoch(
                 allowed ? node.partitions.find(topic.topic, asked.partition, asked.current_leader_epoch)
                         : std::unexpected(allowed.error());
             const epoch_end end =
-                replica ? (*replica)->epochs().end_of(asked.leader_epoch, (*replica)->high_watermark())
+                replica ? (*replica)->epochs().end_of(asked.leader_epoch, (*replica)->written_end())
                         : epoch_end{};
             answered.partitions.push_back({code_of(replica), asked.partition, end.epoch, end.end_offset});
         }

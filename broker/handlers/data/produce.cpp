@@ -78,8 +78,9 @@ public:
     }
 
     task<wire::produce::response> await_writes() {
+        const instant deadline = node_.env.loop.now() + std::chrono::milliseconds{request_.timeout_ms};
         for (partition_write& write : writes_) {
-            const outcome<std::int64_t> written = co_await await_write(write.ticket);
+            const outcome<std::int64_t> written = co_await await_write(write.ticket, deadline);
             auto& reply = *write.reply;
             put_outcome(reply, written);
             if (reply.error_code == error_code::kafka_storage_error && version_ < 4) {
@@ -133,8 +134,8 @@ private:
 
     outcome<> check(const wire::produce::request_topic& topic, const wire::produce::request_partition& data,
                     partition_write& write) {
-        TRY_ASSIGN(auto replica, version_ >= 13 ? node_.partitions.find(topic.topic_id, data.index)
-                                                : node_.partitions.find(topic.name, data.index));
+        TRY_ASSIGN(auto replica, version_ >= 13 ? node_.partitions.find_replica(topic.topic_id, data.index)
+                                                : node_.partitions.find_replica(topic.name, data.index));
         if (request_.acks < -1 || request_.acks > 1) {
             return refuse(error_code::invalid_required_acks);
         }
@@ -146,6 +147,11 @@ private:
 
         const kafka::batch_header header =
             kafka::read_batch_header(data.records.view()).value_or(kafka::batch_header{});
+        if (const outcome<> serving = write.replica->check_serving(); !serving) {
+            // It may lead by the time the next batch comes, which must not overtake this one.
+            write.replica->expect_retry(header.producer);
+            return serving;
+        }
         if (header.codec == kafka::compression::zstd && version_ < 7) {
             return refuse(error_code::unsupported_compression_type, "zstd needs Produce version 7.");
         }
@@ -179,12 +185,16 @@ private:
             const producer_state* state = write.replica->producers().find(producer.id);
             return state == nullptr ? 0 : state->markers_seen;
         };
+        const std::int32_t leader_epoch = write.replica->leader_epoch();
         // If a marker arrives meanwhile, the answer may be about the transaction that it ended.
         for (std::int64_t markers = -1; markers != markers_seen() && needs_admission(write);) {
             markers = markers_seen();
-            const error_code code =
+            error_code code =
                 co_await node_.transactions.admit({*request_.transactional_id, producer.id, producer.epoch,
                                                    write.replica->name(), version_ >= 12});
+            if (write.replica->leader_epoch() != leader_epoch) {
+                code = error_code::not_leader_or_follower;
+            }
             if (code != error_code::none) {
                 write.ticket = std::unexpected(translate_admission(code, version_));
                 if (kafka::is_retriable(write.ticket.error().code)) {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "broker/coordination/key_partition.hpp"
 #include "broker/handlers/coordinators.hpp"
 #include "broker/handlers/permitted_topic.hpp"
 
@@ -76,10 +77,36 @@ private:
     partition_set answered_;  // A repeat costs the client four bytes, and would cost us its metadata.
 };
 
+// A coordinator that was deposed without knowing it would give offsets that have since been overwritten.
+class leadership_checks {
+public:
+    explicit leadership_checks(coordinators& node) : node_{node} {}
+
+    task<outcome<>> confirm_for(const std::string& group_id) {
+        const topic_info* topic = node_.cluster().find_topic(offsets_topic);
+        if (topic == nullptr) {
+            co_return {};
+        }
+        const std::int32_t index = partition_for_key(group_id, topic->partitions.size());
+        if (!verdicts_.contains(index)) {
+            const outcome<> confirmed =
+                co_await node_.context().storage.confirm_leadership({topic->name, index});
+            verdicts_[index] = confirmed.has_value();
+        }
+        co_return verdicts_.at(index) ? outcome<>{} : refuse(error_code::not_coordinator);
+    }
+
+private:
+    coordinators& node_;
+    std::map<std::int32_t, bool> verdicts_;  // Once for each partition in a request.
+};
+
 task<outcome<fetched_topics>> fetch_group_offsets(coordinators& node, caller sender,
+                                                  leadership_checks& checks,
                                                   const wire::offset_fetch::request_group& asked,
                                                   bool require_stable, bool by_id) {
     CO_TRY(sender.needs(acl_operation::describe, resource::group(asked.group_id)));
+    CO_TRY(co_await checks.confirm_for(asked.group_id));
     co_return co_await node.groups().decide(
         asked.group_id, [&](group_table& table, group_step& step) -> outcome<fetched_topics> {
             const group* known = table.find(asked.group_id);
@@ -105,8 +132,9 @@ task<wire::offset_fetch::response> fetch_for_one_group(coordinators& node, calle
             asked.topics->push_back({.name = topic.name, .partition_indexes = topic.partition_indexes});
         }
     }
+    leadership_checks checks{node};
     outcome<fetched_topics> fetched =
-        co_await fetch_group_offsets(node, sender, asked, request.require_stable, false);
+        co_await fetch_group_offsets(node, sender, checks, asked, request.require_stable, false);
     wire::offset_fetch::response response{.error_code = code_of(fetched)};
     if (fetched) {
         for (auto& topic : *fetched) {
@@ -132,10 +160,11 @@ task<wire::offset_fetch::response> handle_offset_fetch(coordinators& node, reque
     }
     wire::offset_fetch::response response;
     std::set<std::string_view> answered;
+    leadership_checks checks{node};
     for (const auto& asked : request.groups) {
         if (answered.insert(asked.group_id).second) {
             const auto fetched = co_await fetch_group_offsets(
-                node, context.sender(), asked, request.require_stable, context.version() >= 10);
+                node, context.sender(), checks, asked, request.require_stable, context.version() >= 10);
             response.groups.push_back({asked.group_id, fetched.value_or(fetched_topics{}), code_of(fetched)});
         }
     }

@@ -78,7 +78,7 @@ task<outcome<>> alter_one_quota_entity(topic_services& node, caller sender,
     for (const auto& operation : asked.ops) {
         CO_TRY(add_quota_edit(operation, change));
     }
-    CO_TRY(co_await node.cluster.alter_quotas(change));
+    CO_TRY(co_await node.cluster.carry_out(change));
     if (!validate_only) {
         sender.changed(describe_quota_change(change));
     }

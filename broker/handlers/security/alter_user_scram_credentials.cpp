@@ -45,7 +45,7 @@ task<outcome<>> alter_one_scram_user(topic_services& node, caller sender,
                                      const outcome<scram_change>& change) {
     CO_TRY(sender.needs(acl_operation::alter, resource::cluster()));
     CO_TRY(change);
-    CO_TRY(co_await node.cluster.alter_scram_user(*change));
+    CO_TRY(co_await node.cluster.carry_out(*change));
     sender.changed(fmt::format("{} the {} password of {}", change->credential ? "set" : "deleted",
                                name_of(change->mechanism), change->user));
     co_return {};

@@ -1,11 +1,11 @@
 #include "kafka/wire/sasl_handshake.hpp"
 
-#include "broker/handlers/topic_services.hpp"
+#include "broker/handlers/login_services.hpp"
 
 namespace ferry::broker {
 namespace {
 
-wire::sasl_handshake::response handle_sasl_handshake(topic_services& /*node*/, request_context& context,
+wire::sasl_handshake::response handle_sasl_handshake(login_services& /*node*/, request_context& context,
                                                      const wire::sasl_handshake::request& request) {
     session& login = context.login();
     // librdkafka wants version 0 advertised. Tokens would follow it without a request around them.
@@ -26,7 +26,7 @@ wire::sasl_handshake::response handle_sasl_handshake(topic_services& /*node*/, r
 
 }  // namespace
 
-void serve_sasl_handshake(handler_registry& handlers, topic_services& node) {
+void serve_sasl_handshake(handler_registry& handlers, login_services& node) {
     handlers.add({.oldest = 0, .newest = 1}, node, handle_sasl_handshake);
 }
 

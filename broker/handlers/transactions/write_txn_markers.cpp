@@ -15,9 +15,10 @@ task<error_code> write_requested_marker(coordinators& node, caller sender,
         co_return error_code::invalid_request;
     }
     const auto type = asked.transaction_result ? kafka::control_type::commit : kafka::control_type::abort;
-    const error_code code = co_await node.send(where, {.producer_id = asked.producer_id,
-                                                       .producer_epoch = asked.producer_epoch,
-                                                       .outcome = {type, asked.coordinator_epoch}});
+    const error_code code =
+        co_await node.write_marker_here(where, {.producer_id = asked.producer_id,
+                                                .producer_epoch = asked.producer_epoch,
+                                                .outcome = {type, asked.coordinator_epoch}});
     if (code == error_code::none) {
         sender.changed(fmt::format("{} the transaction of producer {} in {}",
                                    asked.transaction_result ? "committed" : "aborted", asked.producer_id,

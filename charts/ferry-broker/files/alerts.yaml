@@ -18,6 +18,30 @@ groups:
           summary: "{{ $value }} partitions of {{ $labels.job }} have a replica out of sync."
           runbook_url: docs/alerts.md#ferrybrokerpartitionsunderreplicated
 
+      - alert: FerryBrokerPartitionsUnderMinimum
+        expr: sum by (namespace, job) (ferry_broker_under_minimum_partitions) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} partitions of {{ $labels.job }} refuse writes for lack of replicas."
+          runbook_url: docs/alerts.md#ferrybrokerpartitionsunderminimum
+
+      - alert: FerryBrokerPartitionsLeaderless
+        expr: sum by (namespace, job) (ferry_broker_leaderless_partitions) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} partitions of {{ $labels.job }} have no leader."
+          runbook_url: docs/alerts.md#ferrybrokerpartitionsleaderless
+
+      - alert: FerryBrokerNoController
+        expr: sum by (namespace, job) (ferry_broker_active_controller) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job }} has no active controller, so it cannot replace a leader."
+          runbook_url: docs/alerts.md#ferrybrokernocontroller
+
       - alert: FerryBrokerPartitionsDamaged
         expr: ferry_broker_damaged_partitions > 0
         labels: {severity: warning}

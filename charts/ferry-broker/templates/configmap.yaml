@@ -3,5 +3,4 @@ kind: ConfigMap
 metadata:
   {{- include "broker.metadata" (dict "root" .) | nindent 2 }}
 data:
-  broker.yaml: |
-    {{- include "broker.config" . | nindent 4 }}
+  {{- include "broker.configs" . | trim | nindent 2 }}

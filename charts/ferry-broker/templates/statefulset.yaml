@@ -3,8 +3,11 @@ kind: StatefulSet
 metadata:
   {{- include "broker.metadata" (dict "root" .) | nindent 2 }}
 spec:
-  # More would be separate clusters behind one name.
-  replicas: 1
+  replicas: {{ .Values.replicas }}
+  # None is ready before most of them run.
+  podManagementPolicy: Parallel
+  # Time for its replicas to catch up before an update stops the next.
+  minReadySeconds: 10
   serviceName: {{ include "broker.name" . }}
   selector:
     matchLabels:
@@ -14,7 +17,7 @@ spec:
       labels:
         {{- include "broker.selector" . | nindent 8 }}
       annotations:
-        checksum/config: {{ include "broker.config" . | sha256sum | quote }}
+        checksum/config: {{ include "broker.configs" . | sha256sum | quote }}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -29,11 +32,15 @@ spec:
         - name: broker
           image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args: [broker, --config=/etc/ferry/config/broker.yaml]
+          args: [broker, "--config=/etc/ferry/config/$(POD_NAME).yaml"]
+          env:
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
           ports:
             - {name: kafka, containerPort: 9092}
+            - {name: cluster, containerPort: 9093}
             - {name: http, containerPort: 9090}
-          # The pages are served only once the logs are recovered. This allows that ten minutes.
+          # The pages are served only once the node has joined and its logs are recovered. This allows that ten minutes.
           startupProbe:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 2

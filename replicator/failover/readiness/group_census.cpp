@@ -25,6 +25,45 @@ task<result<>> read_offsets(kafka::cluster& cluster, group_census& census, bool 
     co_return outcome;
 }
 
+constexpr const char* offsets_topic = "__consumer_offsets";
+
+// By partition of the groups' topic, the epoch in which a broker says that it leads it itself.
+task<std::map<std::int32_t, std::int32_t>> coordinators_at_work(kafka::cluster& cluster) {
+    kafka::wire::metadata::request request{.allow_auto_topic_creation = false};
+    request.topics->push_back({.name = offsets_topic});
+    std::map<std::int32_t, std::int32_t> epochs;
+    for (const auto& [node, place] : std::map{cluster.view().brokers}) {
+        const auto reply = co_await cluster.ask_node(node, request);
+        if (!reply || reply->topics.empty()) {
+            continue;
+        }
+        for (const auto& partition : reply->topics.front().partitions) {
+            if (partition.leader_id == node) {
+                epochs[partition.partition_index] = partition.leader_epoch;
+            }
+        }
+    }
+    co_return epochs;
+}
+
+// Each broker lists only the groups that it coordinates. One whose partition has no leader, or moves
+// meanwhile, is left out without an error. That can be told only if ferry may describe the topic.
+task<kafka::group_listing> list_every_group(kafka::cluster& cluster) {
+    const kafka::topic_view* topic = cluster.view().topic(offsets_topic);
+    if (topic == nullptr) {
+        co_return co_await kafka::list_consumer_groups(cluster);
+    }
+    const std::size_t partitions = topic->partitions.size();
+    const auto before = co_await coordinators_at_work(cluster);
+    kafka::group_listing listing = co_await kafka::list_consumer_groups(cluster);
+    if (!listing.gap && (before.size() < partitions || before != co_await coordinators_at_work(cluster))) {
+        listing.gap =
+            kafka::to_error(kafka::error_code::coordinator_not_available,
+                            fmt::format("a partition of {} has no leader, or is changing it", offsets_topic));
+    }
+    co_return listing;
+}
+
 group_census choose_groups(const kafka::group_listing& listing, const group_selector& selector,
                            bool selected) {
     group_census census;
@@ -43,7 +82,7 @@ task<result<group_census>> take_census(kafka::cluster& cluster, const flow_setti
         co_return group_census{};
     }
     const group_selector selector{flow};
-    const kafka::group_listing listing = co_await kafka::list_consumer_groups(cluster);
+    const kafka::group_listing listing = co_await list_every_group(cluster);
     group_census census = choose_groups(listing, selector, true);
     if (listing.gap && !kafka::is_withheld(*listing.gap)) {
         co_return fail(listing.gap->within(fmt::format("the groups on {}", cluster.alias())));

@@ -290,6 +290,7 @@ void inspector::decide(evidence& found) {
             std::max(outcome.record.position, found.copies_end.value_or(source_offset{}));
     }
     partition.term.source = found.source_route;
+    partition.term.nearby.reset();
     partition.term.target = found.target_route;
     partition.term.verified = !outcome.record.held && found.copies_end;
     ++partition.term.verification;

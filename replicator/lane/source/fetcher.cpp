@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/log.hpp"
 #include "base/planted_bugs.hpp"
 #include "kafka/client/log_access.hpp"
 
@@ -20,6 +21,10 @@ constexpr std::size_t busy_reply_bytes_max = 2 * mib;
 // A broker cuts off each partition's last batch, and those bytes cross the network for nothing.
 constexpr std::size_t partition_bytes_min = 512 * kib;
 
+// A follower that has fallen out of sync just has nothing new, so the leader is asked again this often. After
+// a follower has failed, all is read from the leaders for as long.
+constexpr duration detour_time = 10s;
+
 bool answers(const fetch::response_topic& topic, const fetch::response_partition& reply,
              const lane_partition& partition) {
     return reply.partition_index == partition.source.partition &&
@@ -31,7 +36,8 @@ bool answers(const fetch::response_topic& topic, const fetch::response_partition
 // once, however long the network then holds the reply.
 bool is_end_of_wait(const fetch::response& reply) {
     const auto found_nothing = [](const fetch::response_partition& entry) {
-        return entry.records.empty() && kafka::check(entry.error_code).has_value();
+        return entry.records.empty() && entry.preferred_read_replica < 0 &&
+               kafka::check(entry.error_code).has_value();
     };
     return reply.throttle_time_ms == 0 && std::ranges::all_of(reply.responses, [&](const auto& topic) {
                return std::ranges::all_of(topic.partitions, found_nothing);
@@ -77,11 +83,11 @@ void fetcher::assign_channels() {
     std::map<std::pair<kafka::node_id, bool>, int> assigned;
     for (auto& [name, partition] : lane_.partitions) {
         if (partition.term.fetching()) {
-            const kafka::node_id leader = partition.term.source.leader;
+            const kafka::node_id broker = partition.term.fetches_from();
             const int first = partition.has_priority ? 1 + fetch_channels_per_broker : 1;
             const int number =
-                first + assigned[{leader, partition.has_priority}]++ % fetch_channels_per_broker;
-            channels_.try_emplace({leader, number}, channel{leader, number, partition.has_priority})
+                first + assigned[{broker, partition.has_priority}]++ % fetch_channels_per_broker;
+            channels_.try_emplace({broker, number}, channel{broker, number, partition.has_priority})
                 .first->second.partitions.push_back(&partition);
         }
     }
@@ -108,13 +114,15 @@ task<> fetcher::fetch_once(channel& from) {
         co_await lane_.loop().sleep_until(paid);
     }
     const auto share = co_await budget_of(from).reserve(from.reply_bytes);
-    std::erase_if(from.partitions,
-                  [](const lane_partition* partition) { return !partition->term.fetching(); });
+    end_old_detours(from);
+    std::erase_if(from.partitions, [&](const lane_partition* partition) {
+        return !partition->term.fetching() || partition->term.fetches_from() != from.broker;
+    });
     std::vector<question> questions;
     questions.reserve(from.partitions.size());
     for (lane_partition* partition : from.partitions) {
-        questions.push_back(
-            {partition, partition->pipe.queue().fetch_position(), partition->term.verification});
+        questions.push_back({partition, partition->pipe.queue().fetch_position(),
+                             partition->term.verification, partition->term.nearby.has_value()});
     }
     if (questions.empty()) {
         co_return;
@@ -125,7 +133,7 @@ task<> fetcher::fetch_once(channel& from) {
     if (!heard) {
         for (const question& asked : questions) {
             if (asked.still_stands()) {
-                lane_.source_failed(*asked.partition, heard.error());
+                take_failure(asked, heard.error());
             }
         }
         co_return;
@@ -158,6 +166,9 @@ task<result<fetcher::answer>> fetcher::ask(const channel& from, const std::vecto
         .max_bytes = static_cast<std::int32_t>(from.reply_bytes),
         .isolation_level = std::to_underlying(kafka::isolation::read_committed),
     };
+    if (lane_.loop().now() >= followers_shunned_until_) {
+        request.rack_id = lane_.source.settings().rack;
+    }
     if (is_planted(bug::read_uncommitted)) {
         request.isolation_level = std::to_underlying(kafka::isolation::read_uncommitted);
     }
@@ -179,7 +190,7 @@ task<result<fetcher::answer>> fetcher::ask(const channel& from, const std::vecto
         }
     }
 
-    CO_TRY_ASSIGN(const auto link, co_await lane_.source.link_to(from.leader, from.number));
+    CO_TRY_ASSIGN(const auto link, co_await lane_.source.link_to(from.broker, from.number));
     const wall_time sent_at = lane_.loop().wall_now();
     CO_TRY_ASSIGN(const auto sent, link->submit(request, options));
     kafka::connection::ticket identities;
@@ -227,14 +238,21 @@ std::size_t fetcher::deliver(const answer& heard, std::vector<question>& questio
                 continue;
             }
             if (reply.error_code != kafka::error_code::none) {
-                take_error(partition, reply.error_code);
+                take_failure(asked, kafka::to_error(reply.error_code));
                 continue;
+            }
+            if (reply.preferred_read_replica >= 0) {
+                take_detour(partition, reply.preferred_read_replica);
             }
             const std::int64_t stable =
                 reply.last_stable_offset < 0 ? reply.high_watermark : reply.last_stable_offset;
-            partition.lag.observe({heard.as_of, {stable}, {reply.high_watermark}});
+            // A follower's ends can be of any age, and would make the lag read too low. The surveyor asks the
+            // leader.
+            if (!asked.is_of_follower) {
+                partition.lag.observe({heard.as_of, {stable}, {reply.high_watermark}});
+            }
             const std::size_t queued = partition.pipe.queue().size();
-            take_records(partition, reply, fetch_budget::lease::tie(share, reply.records));
+            take_records(asked, reply, fetch_budget::lease::tie(share, reply.records));
             batches += partition.pipe.queue().size() - queued;
             asked.served = partition.pipe.queue().fetch_position() != asked.offset;
         }
@@ -243,8 +261,9 @@ std::size_t fetcher::deliver(const answer& heard, std::vector<question>& questio
     return bytes;
 }
 
-void fetcher::take_records(lane_partition& partition, const fetch::response_partition& reply,
+void fetcher::take_records(const question& asked, const fetch::response_partition& reply,
                            const shared_bytes& records) {
+    lane_partition& partition = *asked.partition;
     batch_queue& queue = partition.pipe.queue();
     const source_offset before = queue.fetch_position();
     const bool is_next = !partition.term.in_transaction && queue.empty();
@@ -262,6 +281,9 @@ void fetcher::take_records(lane_partition& partition, const fetch::response_part
         }
         lane_.mark_ready(partition);
     }
+    if (!accepted && asked.is_of_follower) {
+        return shun_followers(accepted.error());
+    }
     if (!accepted) {
         lane_.halt_at_damage(partition, queue.fetch_position(), accepted.error());
         return;
@@ -273,19 +295,48 @@ void fetcher::take_records(lane_partition& partition, const fetch::response_part
         return;
     }
     const cause why = partition.halted->shown.why;
-    const bool nothing_to_write =
-        queue.empty() && queue.fetch_position() >= partition.lag.ends()->last_stable;
+    const std::optional<source_ends>& ends = partition.lag.ends();
+    const bool nothing_to_write = queue.empty() && ends && queue.fetch_position() >= ends->last_stable;
     if (why == cause::source_denied || why == cause::source_offline || nothing_to_write) {
         lane_.clear_halt(partition);
     }
 }
 
-void fetcher::take_error(lane_partition& partition, kafka::error_code code) {
-    if (code == kafka::error_code::corrupt_message) {
-        lane_.halt_at_damage(partition, partition.pipe.queue().fetch_position(), kafka::to_error(code));
+void fetcher::take_failure(const question& asked, const error& why) {
+    lane_partition& partition = *asked.partition;
+    if (asked.is_of_follower) {
+        shun_followers(why);  // Only the leader's word can halt a partition.
+    } else if (kafka::code_of(why) == kafka::error_code::corrupt_message) {
+        lane_.halt_at_damage(partition, partition.pipe.queue().fetch_position(), why);
     } else {
-        lane_.source_failed(partition, kafka::to_error(code));
+        lane_.source_failed(partition, why);
     }
+}
+
+void fetcher::take_detour(lane_partition& partition, kafka::node_id follower) {
+    if (lane_.loop().now() >= followers_shunned_until_ && follower != partition.term.source.leader) {
+        partition.term.nearby = {follower, lane_.loop().now() + detour_time};
+        lane_.routes_changed.notify_all();
+    }
+}
+
+void fetcher::end_old_detours(const channel& from) {
+    for (lane_partition* partition : from.partitions) {
+        if (std::optional<detour>& nearby = partition->term.nearby;
+            nearby && nearby->until <= lane_.loop().now()) {
+            nearby.reset();
+            lane_.routes_changed.notify_all();
+        }
+    }
+}
+
+void fetcher::shun_followers(const error& why) {
+    log::debug("reading from the leaders for a while, since a follower failed: {}", why.message);
+    followers_shunned_until_ = lane_.loop().now() + detour_time;
+    for (auto& [name, partition] : lane_.partitions) {
+        partition.term.nearby.reset();
+    }
+    lane_.routes_changed.notify_all();
 }
 
 fetch_budget& fetcher::budget_of(const channel& from) const {

@@ -19,7 +19,7 @@ public:
 
 private:
     struct channel {
-        kafka::node_id leader = kafka::no_node;
+        kafka::node_id broker = kafka::no_node;
         int number = 0;
         bool has_priority = false;
         std::vector<lane_partition*> partitions;  // Those that were served last come last.
@@ -31,6 +31,7 @@ private:
         lane_partition* partition;
         source_offset offset;
         std::uint64_t verification;
+        bool is_of_follower;
         bool served = false;
 
         [[nodiscard]] bool still_stands() const;
@@ -47,14 +48,18 @@ private:
     task<result<answer>> ask(const channel& from, const std::vector<question>& questions);
     std::size_t deliver(const answer& heard, std::vector<question>& questions,
                         const std::shared_ptr<fetch_budget::lease>& share);
-    void take_records(lane_partition& partition, const kafka::wire::fetch::response_partition& reply,
+    void take_records(const question& asked, const kafka::wire::fetch::response_partition& reply,
                       const shared_bytes& records);
-    void take_error(lane_partition& partition, kafka::error_code code);
+    void take_failure(const question& asked, const error& why);
+    void take_detour(lane_partition& partition, kafka::node_id follower);
+    void end_old_detours(const channel& from);
+    void shun_followers(const error& why);
     [[nodiscard]] fetch_budget& budget_of(const channel& from) const;
     void adapt(channel& from, std::size_t received) const;
 
     lane_context& lane_;
     std::map<std::pair<kafka::node_id, int>, channel> channels_;
+    instant followers_shunned_until_;
     task_group running_;
 };
 

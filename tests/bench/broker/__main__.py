@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench.broker import footprint
+from bench.broker import election, footprint
 from bench.broker.load import Batches, Shape, make_batches
 from bench.broker.throughput import Contender, Rates, consume, produce
 from bench.mirror.report import MIB, Row
@@ -19,7 +19,7 @@ from harness.apache.jars import LATEST
 from harness.cluster import Cluster
 from harness.ferry_broker import FerryBroker
 
-PARTS = ("footprint", "produce", "consume")
+PARTS = ("footprint", "produce", "consume", "cluster")
 PLAIN = Shape("16 KiB batches", "none", batch_records=15, requests=4000)
 PACKED = Shape("lz4 batches of 128 KB", "lz4", batch_records=128, requests=1000)
 # Enough requests for the JVM to compile Kafka's hot paths fully.
@@ -70,6 +70,32 @@ def throughput_rows(
         for label, keeping_up, passes in ("16 KiB", True, 2), ("1 MiB", False, 8):
             run = partial(consume, batches=plain, keeping_up=keeping_up, passes=passes)
             yield from compare(f"Consume, {label} a partition and fetch", run, unsynced, options.rounds)
+
+
+def cluster_rows(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
+    """Three nodes of each, and three replicas. Neither syncs, as Kafka does not by default."""
+    with ExitStack() as stack:
+        clusters: list[Cluster] = [FerryBroker(scratch / "ferry", nodes=3, arguments=["--no-sync"])]
+        if not options.ferry_only:
+            settings = {"log.segment.delete.delay.ms": 500}
+            clusters.append(ApacheKafka(scratch / "kafka", nodes=3, production=True, settings=settings))
+        contenders = [Contender(stack.enter_context(each), {"min.insync.replicas": 2}) for each in clusters]
+        with FerryBroker(scratch / "maker") as maker:
+            warm_up, plain, packed = (make_batches(maker, shape) for shape in (WARM_UP, PLAIN, PACKED))
+        for kafka in contenders[1:]:
+            produce(kafka, warm_up)
+        for batches in plain, packed:
+            label = f"Three nodes, {batches.shape.label}"
+            yield from compare(label, partial(produce, batches=batches), contenders, options.rounds)
+
+        # Each node is killed in turn, so one of them was the controller too.
+        ours, *theirs = (
+            max(election.seconds_to_resume(cluster, node, f"election-{node}") for node in range(3))
+            for cluster in clusters
+        )
+        yield Row(
+            "Three nodes: seconds without writes after kill -9", ours, max(theirs, default=None), under=3
+        )
 
 
 def footprint_rows(ferry: Cluster, kafka: Cluster | None, scratch: Path) -> Iterator[Row]:
@@ -129,6 +155,10 @@ def main() -> int:
             show(throughput_rows(options, unsynced, synced))
             after = footprint.idle_memory_bytes(unsynced[0].cluster) / MIB
             show([Row("Memory when idle after the load, MiB", after, None, under=30)])
+
+    if "cluster" in options.only:
+        with tempfile.TemporaryDirectory(prefix="ferry-bench-") as folder:
+            show(cluster_rows(options, Path(folder)))
 
     return int(any(row.missed for row in rows))
 

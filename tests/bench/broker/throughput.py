@@ -1,4 +1,4 @@
-"""Bytes for each second of a broker's CPU, user and system time of all its threads."""
+"""Bytes for each second of the brokers' CPU, user and system time of all their threads."""
 
 import itertools
 import time
@@ -51,7 +51,8 @@ def consume(contender: Contender, batches: Batches, *, keeping_up: bool, passes:
 def _filled_topic(contender: Contender, batches: Batches) -> Iterator[tuple[str, Rates]]:
     cluster, shape = contender.cluster, batches.shape
     topic = f"bench-{next(_topic_numbers)}"
-    cluster.client.create_topic(topic, PARTITIONS, contender.topic_configs)
+    on_every_node = [range(len(cluster.nodes))] * PARTITIONS  # Node 0 leads, so one connection serves.
+    cluster.client.create_topic(topic, configs=contender.topic_configs, replicas=on_every_node)
     requests = [produce_request(topic, batches.by_partition)] * shape.requests
     rates, _ = _measure(cluster, requests, PRODUCES_IN_FLIGHT, shape.requests * batches.request_bytes)
     if cluster.client.end_offsets(topic) != [shape.requests * shape.batch_records] * PARTITIONS:
@@ -62,15 +63,16 @@ def _filled_topic(contender: Contender, batches: Batches) -> Iterator[tuple[str,
 
 
 def _measure(cluster: Cluster, requests: Sequence[bytes], in_flight: int, payload: int) -> tuple[Rates, int]:
-    broker = cluster.nodes[0]
+    def cpu_seconds() -> float:
+        return sum(node.cpu_seconds() for node in cluster.nodes)
 
     def at_rest() -> bool:
-        before = broker.cpu_seconds()
+        before = cpu_seconds()
         time.sleep(0.1)
-        return broker.cpu_seconds() - before < 0.005
+        return cpu_seconds() - before < 0.005 * len(cluster.nodes)
 
     wait_for(at_rest, "the broker to finish compiling and deleting")
-    cpu_before, began = broker.cpu_seconds(), time.monotonic()
+    cpu_before, began = cpu_seconds(), time.monotonic()
     received = exchange(cluster, requests, in_flight)
-    cpu, seconds = broker.cpu_seconds() - cpu_before, time.monotonic() - began
+    cpu, seconds = cpu_seconds() - cpu_before, time.monotonic() - began
     return Rates(payload / 1e6 / cpu, payload / 1e6 / seconds), received

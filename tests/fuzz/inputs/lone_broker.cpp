@@ -5,6 +5,11 @@
 namespace ferry::fuzz {
 namespace {
 
+// A process takes it along. Here it would keep the directory locked.
+task<> outlast_disk_work(event_loop& loop) {
+    co_await loop.sleep_for(1s);
+}
+
 // It keeps the broker's reserve file, which takes longer to write than an input takes to run.
 simulation::host& emptied_host() {
     static simulation::host machine{.name = lone_broker::place().host};
@@ -45,6 +50,7 @@ void lone_broker::stop() {
     if (node_) {
         run(node_->stop());
         node_.reset();
+        run(outlast_disk_work(env().loop));
     }
 }
 

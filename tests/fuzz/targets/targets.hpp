@@ -34,6 +34,8 @@ bool run_key_stores(byte_view input);
 seed_list key_store_seeds();
 bool run_imports(byte_view input);
 seed_list import_seeds();
+bool run_quorum(byte_view input);
+seed_list quorum_seeds();
 
 inline constexpr auto targets = std::to_array<target>({
     {"requests", run_requests, request_seeds},
@@ -44,6 +46,7 @@ inline constexpr auto targets = std::to_array<target>({
     {"sasl", run_sasl, sasl_seeds},
     {"key_stores", run_key_stores, key_store_seeds},
     {"imports", run_imports, import_seeds},
+    {"quorum", run_quorum, quorum_seeds},
 });
 
 }  // namespace ferry::fuzz

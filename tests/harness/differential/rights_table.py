@@ -36,6 +36,7 @@ UNKNOWN_MEMBER, ILLEGAL_SASL_STATE, INVALID_TXN_STATE, GROUP_NOT_FOUND, MEMBER_I
     69,
     79,
 )
+ELECTION_NOT_NEEDED = 84
 TOPIC_CONFIGS, BROKER_CONFIGS, GROUP_CONFIGS = 2, 4, 32
 
 
@@ -175,6 +176,22 @@ ROWS = [
     Row("DescribeProducers", [(READ, TOPIC)], lambda s: {"topics": s.named(partition_indexes=[0])}),
     Row("DescribeLogDirs", [(DESCRIBE, CLUSTER)], lambda s: {"topics": None}),
     Row("ListPartitionReassignments", [(DESCRIBE, CLUSTER)], lambda s: {}),
+    Row(
+        "AlterPartitionReassignments",
+        [(ALTER, CLUSTER)],
+        lambda s: {"topics": s.named(partitions=[{"partition_index": 0, "replicas": [0]}])},
+    ),
+    Row(
+        "ElectLeaders",
+        [(ALTER, CLUSTER)],
+        lambda s: {"topic_partitions": [{"topic": s.name, "partitions": [0]}]},
+        answer=ELECTION_NOT_NEEDED,
+    ),
+    Row(
+        "DescribeQuorum",
+        [(DESCRIBE, CLUSTER)],
+        lambda s: {"topics": [{"topic_name": "__cluster_metadata", "partitions": [{"partition_index": 0}]}]},
+    ),
     Row("ListConfigResources", [(DESCRIBE_CONFIGS, CLUSTER)], lambda s: {}),
     *(
         Row(api, [(operation, guard)], _configs(kind), f"of type {kind}")

@@ -1,13 +1,14 @@
 """A broker that all tests share, and brokers of a test's own."""
 
+import re
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from harness.apache.java import compile_java
+from harness.apache.java import compile_java, java_command
 from harness.ferry_broker import FerryBroker
-from harness.process import Process
+from harness.process import Process, run
 
 
 def with_settings(settings):
@@ -15,22 +16,35 @@ def with_settings(settings):
 
 
 @pytest.fixture
-def broker(shared_clusters, show_log):
+def node_count():
+    """A test that runs on a cluster too overrides it."""
+    return 1
+
+
+@pytest.fixture
+def broker(shared_clusters, show_log, node_count):
     """With the default settings, but for KIP-848 members that hear of changes soon."""
     arguments = with_settings({"group.consumer.heartbeat.interval.ms": 200})
-    cluster = shared_clusters.get("stock-clients", lambda folder: FerryBroker(folder, arguments=arguments))
-    show_log(cluster.nodes[0])
+    cluster = shared_clusters.get(
+        f"stock-clients-{node_count}",
+        lambda folder: FerryBroker(folder, nodes=node_count, arguments=arguments),
+    )
+    for node in cluster.nodes:
+        show_log(node)
     yield cluster
-    cluster.nodes[0].check_running()
+    for node in cluster.nodes:
+        node.check_running()
 
 
 @pytest.fixture
 def start_broker(tmp_path, show_log):
     with ExitStack() as stack:
 
-        def start(name="broker", settings=None, arguments=()):
-            cluster = FerryBroker(tmp_path / name, arguments=[*with_settings(settings or {}), *arguments])
-            show_log(cluster.nodes[0])
+        def start(name="broker", settings=None, arguments=(), nodes=1):
+            arguments = [*with_settings(settings or {}), *arguments]
+            cluster = FerryBroker(tmp_path / name, nodes=nodes, arguments=arguments)
+            for node in cluster.nodes:
+                show_log(node)
             return stack.enter_context(cluster)
 
         yield start
@@ -57,3 +71,16 @@ def java_classes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("classes")
     sources = sorted((Path(__file__).parent / "clients" / "java").glob("*.java"))
     return compile_java(sources, folder)
+
+
+@pytest.fixture
+def tool(broker):
+    """Runs one of Kafka's command-line tools on the shared broker."""
+
+    def call(name, arguments=""):
+        done = run(java_command(name, "--bootstrap-server", broker.bootstrap, *arguments.split()))
+        # Several of them report a failure and still end with 0.
+        assert not re.search("Exception|Error", done.stdout + done.stderr), done.stdout + done.stderr
+        return done.stdout
+
+    return call

@@ -21,8 +21,11 @@ PATIENCE = 240  # Connect takes long to start on a busy machine.
 ONE_REPLICA = {f"{topic}.storage.replication.factor": 1 for topic in ("offset", "config", "status")}
 
 
-def test_streams_counts_exactly_once_through_kills(start_broker, start_process, java_classes, tmp_path):
-    broker = start_broker()
+@pytest.mark.parametrize("nodes", [1, 3])
+def test_streams_counts_exactly_once_through_kills(
+    start_broker, start_process, java_classes, tmp_path, nodes
+):
+    broker = start_broker(nodes=nodes)
     broker.client.create_topic("count-in", 2)
     broker.client.create_topic("count-out")
     words = [f"word{number}".encode() for number in range(10)]
@@ -39,7 +42,9 @@ def test_streams_counts_exactly_once_through_kills(start_broker, start_process, 
     command = java_command("CountingApplication", broker.bootstrap, "count", state, more_classes=java_classes)
     application = start_process("streams", command)
     feed()
-    broker.client.read("count-out", at_least=2000)
+    wait_for_output(0)
+    with broker.rolling():
+        broker.client.read("count-out", at_least=2000)
 
     feed()
     wait_for_output(2100)
@@ -72,7 +77,7 @@ def rest(port, path, body=None):
 
 
 def test_connect_moves_its_tasks_to_the_worker_that_is_left(start_broker, start_process, tmp_path):
-    broker = start_broker()
+    broker = start_broker(nodes=3)
     source, sink = tmp_path / "source.txt", tmp_path / "sink.txt"
     sink.touch()
     lines = []
@@ -91,7 +96,6 @@ def test_connect_moves_its_tasks_to_the_worker_that_is_left(start_broker, start_
                 for part in ("key", "value")
             },
             **{f"{topic}.storage.topic": f"connect-{topic}" for topic in ("offset", "config", "status")},
-            **ONE_REPLICA,
         }
         write_properties(tmp_path / f"{port}.properties", settings)
         return start_process(
@@ -129,6 +133,9 @@ def test_connect_moves_its_tasks_to_the_worker_that_is_left(start_broker, start_
         )
     pass_lines_through()
     wait_for(lambda: len(workers_with_tasks(ports[1])) == 2, "a task on each worker")
+
+    with broker.rolling():
+        pass_lines_through()
 
     workers[0].stop()
     pass_lines_through()

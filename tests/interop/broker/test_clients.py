@@ -1,15 +1,19 @@
-"""Each stock client produces, shares a topic in a group that rebalances, and runs transactions."""
+"""Each stock client produces, shares a topic in a group that rebalances, and runs transactions.
+
+Each does so on one node, and on three that are restarted one after another.
+"""
 
 import re
 import shutil
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from confluent_kafka import ConsumerGroupState, ConsumerGroupTopicPartitions, ConsumerGroupType
 
 from harness.apache.java import java_command
-from harness.client import results, send
+from harness.client import Client, results, send
 from harness.frames import stored_batches
 from harness.paths import cache_entry
 from harness.process import run
@@ -36,6 +40,11 @@ MARKS = {
     "sarama": pytest.mark.go,
     "kafkajs": pytest.mark.node,
 }
+
+
+@pytest.fixture(params=[1, 3], ids=["one-node", "three-nodes"])
+def node_count(request):
+    return request.param
 
 
 def case(name, *more):
@@ -73,6 +82,22 @@ def program(request, broker):
     return [*command, broker.bootstrap]
 
 
+@pytest.fixture
+def restarts(request, broker):
+    """The other clients give up or hang if a broker goes at the wrong moment, so theirs come first."""
+
+    def before():
+        if len(broker.nodes) > 1:
+            broker.roll()
+        return nullcontext()
+
+    return (
+        broker.rolling
+        if request.node.callspec.params["program"].startswith(("java", "librdkafka"))
+        else before
+    )
+
+
 def numbers(first, count, partitions=PARTITIONS):
     return [Record(None, str(n).encode(), n % partitions) for n in range(first, first + count)]
 
@@ -93,9 +118,10 @@ def printed(process):
 @pytest.mark.parametrize(
     ("program", "codec"), [case(name, codec) for name, (codec, _) in CASES.items()], indirect=["program"]
 )
-def test_produce(broker, unique, program, codec):
+def test_produce(broker, unique, program, codec, restarts):
     broker.client.create_topic(unique, PARTITIONS)
-    run([*program, "produce", unique, "2000", codec])
+    with restarts():
+        run([*program, "produce", unique, "2000", codec])
     assert values(broker.client.read(unique)) == sorted(values(numbers(0, 2000)), key=lambda each: each[0])
     assert codec in {each.codec for each in stored_batches(broker, unique)}
 
@@ -130,6 +156,9 @@ def test_rebalance(broker, unique, start_process, program, strategy):
     strategies = strategy.split("+")
     ann = start_process("ann", [*program, "consume", unique, unique, strategies[0]])
     feed(1, 0)
+    if len(broker.nodes) > 1:
+        broker.roll()
+        client = Client(broker.bootstrap)  # The admin client does not look for a coordinator that has moved.
     bob = start_process("bob", [*program, "consume", unique, unique, strategies[-1]])
     feed(2, 100)
     assert (is_shared_among(2) == ConsumerGroupType.CONSUMER) == ("kip-848" in strategies)
@@ -143,7 +172,7 @@ def test_rebalance(broker, unique, start_process, program, strategy):
 
 # kcat can only write in a transaction, which its test_produce does.
 @pytest.mark.parametrize("program", [case(name) for name in CASES if name != "kcat"], indirect=True)
-def test_transactions(broker, unique, program):
+def test_transactions(broker, unique, program, restarts):
     client = broker.client
     source, target = f"{unique}-in", f"{unique}-out"
     client.create_topic(source)
@@ -151,7 +180,8 @@ def test_transactions(broker, unique, program):
     records = numbers(0, 50, partitions=1)
     client.produce(source, records)
 
-    run([*program, "transact", source, target, unique, "50"])
+    with restarts():
+        run([*program, "transact", source, target, unique, "50"])
 
     assert values(client.read(target, at_least=50)) == values(records)
     assert values(client.read(target, committed=False)) == [(0, b"aborted"), *values(records)]

@@ -16,17 +16,6 @@ pytestmark = pytest.mark.java
 FORMATTERS = "org.apache.kafka.tools.consumer"
 
 
-@pytest.fixture
-def tool(broker):
-    def call(name, arguments=""):
-        done = run(java_command(name, "--bootstrap-server", broker.bootstrap, *arguments.split()))
-        # Several of them report a failure and still end with 0.
-        assert not re.search("Exception|Error", done.stdout + done.stderr), done.stdout + done.stderr
-        return done.stdout
-
-    return call
-
-
 def rows(text, first):
     return [words for line in text.splitlines() if (words := line.split()) and words[0] == first]
 

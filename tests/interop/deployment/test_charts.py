@@ -42,6 +42,7 @@ VARIANTS = {
     "everything": ("ferry", EVERYTHING),
     "insecure": ("ferry", {**EXAMPLE_VALUES, "security": {"insecure": True}}),
     "broker": ("ferry-broker", {}),
+    "broker-alone": ("ferry-broker", {"replicas": 1, "advertise": "kafka.example.com:9092"}),
     "broker-everything": ("ferry-broker", {**MONITORED, **PLACED, "persistence": {"enabled": False}}),
 }
 each_variant = pytest.mark.parametrize(("chart", "values"), VARIANTS.values(), ids=VARIANTS)

@@ -1,6 +1,7 @@
 """What the charts render, run by the real binary: its arguments, files, variables and probes."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
@@ -36,7 +37,7 @@ def services():
 @pytest.fixture
 def regions(services, tmp_path, launch):
     def start(name):
-        manifests = render("ferry-broker", {"configs": {"log.retention.ms": 86_400_000}}, name)
+        manifests = render("ferry-broker", {"replicas": 1, "configs": {"log.retention.ms": 86_400_000}}, name)
         kafka = services[f"{name}-broker.kafka.svc:9092"]
         return Region(
             launch(Pod(tmp_path / name, manifests, services | {"0.0.0.0:9092": kafka})), Client(kafka)
@@ -149,3 +150,23 @@ def test_the_sidecar_example_copies(regions, services, tmp_path, launch):
     launch(Pod(tmp_path / "ferry", manifests, clusters))
 
     assert_copied(regions[1])
+
+
+def test_the_brokers_three_pods_form_a_cluster_that_outlives_one(tmp_path, launch):
+    manifests = render("ferry-broker", {}, "east")
+    hosts = [f"east-broker-{ordinal}.east-broker.kafka.svc" for ordinal in range(3)]
+    names = {f"{host}:{port}": address(free_port()) for host in hosts for port in (9092, 9093)}
+
+    def start(ordinal):
+        own = {f"0.0.0.0:{port}": names[f"{hosts[ordinal]}:{port}"] for port in (9092, 9093)}
+        return launch(Pod(tmp_path / str(ordinal), manifests, names | own, ordinal))
+
+    with ThreadPoolExecutor() as together:
+        pods = list(together.map(start, range(3)))
+    client = Client(",".join(pod.ports["kafka"] for pod in pods))
+    client.create_topic("orders", 3)
+    client.produce("orders", numbered(30, partitions=3))
+
+    assert pods[0].stop() == 0
+
+    assert len(client.read("orders")) == 30

@@ -19,6 +19,7 @@ def version_in(header, name):
 
 JOURNAL = version_in("checkpoint/record_codec.hpp", "journal_format_version")
 BROKER = version_in("broker/log/data_directory.hpp", "format_version")
+QUORUM = version_in("broker/quorum/raft_file.hpp", "format_version")
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
@@ -30,6 +31,7 @@ def sample(request, tmp_path):
 
 def test_the_present_formats_have_a_sample():
     assert SAMPLES / f"journal{JOURNAL}-broker{BROKER}.tar.xz" in ARCHIVES
+    assert SAMPLES / f"journal{JOURNAL}-broker{BROKER}-quorum{QUORUM}.tar.xz" in ARCHIVES
 
 
 def test_a_sample_opens_whole_and_the_flow_goes_on_from_it(sample):
@@ -45,7 +47,7 @@ def test_a_sample_opens_whole_and_the_flow_goes_on_from_it(sample):
         assert site.operator.status()["incidents"] == []
 
 
-def test_a_newer_broker_directory_is_refused_by_name_and_left_alone(sample):
+def test_a_newer_broker_directory_is_refused_by_name_and_left_alone(sample, stack):
     broker = broker_in(sample, "east")
     identity = broker.data_folder() / "meta.properties"
     identity.write_text(re.sub(r"(format\S*=)\d+", rf"\g<1>{BROKER + 1}", identity.read_text()))
@@ -54,6 +56,7 @@ def test_a_newer_broker_directory_is_refused_by_name_and_left_alone(sample):
         return {path: path.read_bytes() for path in broker.data_folder().rglob("*") if path.is_file()}
 
     before = files()
+    stack.callback(broker.kill)
     broker.launch()
 
     assert broker.nodes[0].wait() != 0

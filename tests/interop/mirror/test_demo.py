@@ -60,11 +60,27 @@ def test_an_unknown_topology_is_answered_with_the_known_ones():
     assert "active-active" in refusal.stderr
 
 
-def test_the_tour_loses_a_region_and_accounts_for_every_order():
+@pytest.mark.parametrize("brokers", ["1", "3"])
+def test_the_tour_loses_a_region_and_accounts_for_every_order(brokers):
     with cache_entry("demo"):
-        told = run([ferry_binary(), "demo", "--tour"]).stdout
+        told = run([ferry_binary(), "demo", "--tour", "--brokers", brokers]).stdout
 
     for command in "drill", "failover east-to-west --force", "rescue", "failback", "verify":
         assert f"$ ferry {command}" in told
     assert "240 records stranded" in told
     assert re.findall(r"(\d+) orders, (\d+) of them more than once", told) == [("3120", "0")] * 3
+
+
+def test_a_region_of_three_brokers_loses_one_and_gets_it_back(demo):
+    running = demo("--brokers", "3")
+    east, west = running.client("east"), running.client("west")
+    east.create_topic("mine", replicas=[[1, 2, 0]])
+
+    running.type("kill east 1")
+    running.find("(Broker 1 of east is dead)")
+    east.produce("mine", numbered(3))
+
+    assert len(west.read("east.mine", at_least=3)) == 3
+    running.type("start east 1")
+    wait_for(lambda: len(east.partitions("mine")[0].isrs) == 3, "the broker to be in sync again")
+    assert running.stop() == 0

@@ -288,3 +288,20 @@ def test_under_replication_fires_after_five_minutes_though_the_leader_changes(ex
     }
 
     expect(series, {5: [], 6: [firing("FerryBrokerPartitionsUnderReplicated")], 7: []})
+
+
+@pytest.mark.parametrize(
+    ("metric", "values", "alert"),
+    [
+        ("under_minimum_partitions", "0 1 1 0", "FerryBrokerPartitionsUnderMinimum"),
+        ("leaderless_partitions", "0 1 1 0", "FerryBrokerPartitionsLeaderless"),
+        ("active_controller", "1 0 0 1", "FerryBrokerNoController"),
+    ],
+)
+def test_a_clusters_fault_fires_once_it_has_outlasted_an_election(expect, metric, values, alert):
+    series = {
+        of(f"ferry_broker_{metric}", "a", flow=None): values,
+        of(f"ferry_broker_{metric}", "b", flow=None): "0x3",
+    }
+
+    expect(series, {1: [], 2: [firing(alert)], 3: []})

@@ -17,7 +17,7 @@ def assert_clean_and_busy(report):
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("broker", ["ferry", pytest.param("apache", marks=java)])
+@pytest.mark.parametrize("broker", ["ferry", "ferry-cluster", pytest.param("apache", marks=java)])
 def test_failovers_under_faults_show_no_anomaly(tmp_path, broker):
     report = soak(Plan(30, broker, broker), tmp_path)
 

@@ -24,14 +24,14 @@ result<verdict> judge_file(const std::string& path) {
     return found;
 }
 
-result<verdict> run_seed(std::string_view number, bool is_traced) {
+result<verdict> run_seed(std::string_view number, bool is_traced, bool is_replicated) {
     std::uint64_t seed = 0;
     const auto [rest, problem] = std::from_chars(number.begin(), number.end(), seed);
     if (problem != std::errc{} || rest != number.end()) {
         return fail(error_kind::invalid, "\"{}\" is no seed. Give a whole number", number);
     }
     log::set_level(is_traced ? log::level::info : log::level::error);
-    const plan chosen = plan_for(seed);
+    const plan chosen = is_replicated ? cluster_plan_for(seed) : plan_for(seed);
     const history events = simulate(chosen, [is_traced](const event& seen) {
         if (is_traced) {
             fmt::print("{}\n", line_of(seen));
@@ -52,17 +52,18 @@ result<verdict> run_seed(std::string_view number, bool is_traced) {
     return found;
 }
 
-result<verdict> dispatch(const std::vector<std::string>& arguments) {
+result<verdict> dispatch(std::vector<std::string> arguments) {
+    const bool is_replicated = std::erase(arguments, "--cluster") > 0;
     if (arguments.size() == 1) {
-        return run_seed(arguments[0], false);
+        return run_seed(arguments[0], false, is_replicated);
     }
     if (arguments.size() == 2 && arguments[0] == "--trace") {
-        return run_seed(arguments[1], true);
+        return run_seed(arguments[1], true, is_replicated);
     }
     if (arguments.size() == 2 && arguments[0] == "--check") {
         return judge_file(arguments[1]);
     }
-    return fail(error_kind::invalid, "give SEED, --trace SEED or --check FILE");
+    return fail(error_kind::invalid, "give [--cluster] SEED, [--cluster] --trace SEED or --check FILE");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "tests/simulation/world/dice.hpp"
 
@@ -12,7 +13,7 @@ namespace ferry::simulation {
 namespace {
 
 // In the order of their enums.
-constexpr std::array topology_names{"standby", "active-active", "chain", "fan-out", "mesh"};
+constexpr std::array topology_names{"standby", "active-active", "chain", "fan-out", "mesh", "alone"};
 constexpr std::array episode_names{"planned", "cancelled", "contested", "forced"};
 constexpr std::array trait_names{"compacted", "append-time",   "odd-timestamps",  "acls",      "membership",
                                  "rewinds",   "writing-group", "one-topic-scope", "stragglers"};
@@ -20,10 +21,12 @@ constexpr std::array upheaval_names{"none",           "source-recreated", "sourc
                                     "source-rebuilt", "target-recreated", "target-truncated",
                                     "target-rebuilt"};
 constexpr std::array fault_names{
-    "kill",       "restart",        "freeze",       "power-cut",         "lost-pages", "full-disk",
-    "damage",     "lost-marker",    "partition",    "one-way-partition", "slow-link",  "reset",
-    "lost-reply", "torn-request",   "late-request", "clock-jump",        "retention",  "copy-retention",
-    "refusal",    "reverted-fence", "more-lanes"};
+    "kill",        "restart",   "freeze",         "power-cut",    "lost-pages",
+    "full-disk",   "damage",    "lost-marker",    "partition",    "one-way-partition",
+    "slow-link",   "reset",     "lost-reply",     "torn-request", "late-request",
+    "clock-jump",  "retention", "copy-retention", "refusal",      "reverted-fence",
+    "more-lanes",  "split",     "clog",           "lost-logs",    "election",
+    "reassignment"};
 
 void choose_story(plan& chosen, dice& chance) {
     constexpr std::array kinds{episode::planned, episode::cancelled, episode::contested, episode::forced,
@@ -31,7 +34,7 @@ void choose_story(plan& chosen, dice& chance) {
     if (chance.one_in(8)) {
         return;
     }
-    if (chance.one_in(4)) {
+    if (!chosen.is_replicated() && chance.one_in(4)) {
         chosen.change = static_cast<upheaval>(chance.between(1, upheaval_names.size() - 1));
         return;
     }
@@ -55,16 +58,20 @@ bool allows(const plan& chosen, trait wanted) {
 
 bool allows(const plan& chosen, fault_kind wanted) {
     const bool keeps_its_files = chosen.change == upheaval::none && !chosen.has(trait::compacted);
+    const bool has_flows = chosen.shape != topology::alone;
+    if (wanted >= fault_kind::split) {
+        return chosen.is_replicated();
+    }
     switch (wanted) {
-        case fault_kind::damage: return !chosen.has(trait::compacted);
-        case fault_kind::lost_marker:
-        case fault_kind::refusal: return chosen.is_one_way();
+        case fault_kind::damage: return !chosen.has(trait::compacted) && !chosen.is_replicated();
+        case fault_kind::lost_marker: return chosen.is_one_way() && !chosen.is_replicated();
+        case fault_kind::refusal: return chosen.is_one_way() && has_flows;
         case fault_kind::retention: return chosen.is_one_way() && keeps_its_files;
         case fault_kind::copy_retention:
-            return chosen.is_one_way() && keeps_its_files && chosen.shape != topology::chain;
+            return chosen.is_one_way() && has_flows && keeps_its_files && chosen.shape != topology::chain;
         case fault_kind::reverted_fence: return !chosen.episodes.empty();
         // A cut can reopen another lane's transaction. Ferry then halts until an operator has aborted it.
-        case fault_kind::more_lanes: return chosen.change != upheaval::target_truncated;
+        case fault_kind::more_lanes: return has_flows && chosen.change != upheaval::target_truncated;
         default: return true;
     }
 }
@@ -100,9 +107,14 @@ topology choose_shape(dice& chance) {
     return chance.one_in(3) ? chance.one_of(others) : topology::standby;
 }
 
-}  // namespace
+cluster_shape choose_cluster(dice& chance) {
+    constexpr std::array<cluster_shape, 6> shapes{{{3, 3}, {3, 3}, {3, 3}, {5, 5}, {5, 3}, {5, 5, 2}}};
+    cluster_shape chosen = chance.one_of(shapes);
+    chosen.syncs = chance.one_in(2);
+    return chosen;
+}
 
-plan plan_for(std::uint64_t seed) {
+plan choose_plan(std::uint64_t seed, bool is_replicated) {
     constexpr std::array<duration, 3> commit_intervals{20ms, 100ms, 500ms};
     constexpr std::array<duration, 3> request_timeouts{2s, 5s, 30s};
     constexpr std::array segment_sizes{4096, 65536};
@@ -118,6 +130,13 @@ plan plan_for(std::uint64_t seed) {
                 .request_timeout = chance.one_of(request_timeouts),
                 .wan_delay = chance.between(1ms, 40ms),
                 .segment_bytes = chance.one_of(segment_sizes)};
+    if (is_replicated) {
+        chosen.cluster = choose_cluster(chance);
+        if (chosen.regions().size() > 2 || !chance.one_in(8)) {
+            chosen.shape = topology::alone;
+            chosen.instances = 0;
+        }
+    }
     if (chosen.shape == topology::standby) {
         choose_story(chosen, chance);
     } else if (chosen.shape == topology::mesh) {
@@ -126,6 +145,28 @@ plan plan_for(std::uint64_t seed) {
     choose_traits(chosen, chance);
     choose_faults(chosen, chance);
     return chosen;
+}
+
+}  // namespace
+
+plan plan_for(std::uint64_t seed) {
+    return choose_plan(seed, false);
+}
+
+plan cluster_plan_for(std::uint64_t seed) {
+    return choose_plan(seed, true);
+}
+
+std::string plan::host_of(const std::string& region, int node) const {
+    return is_replicated() ? region + std::to_string(node) : region;
+}
+
+std::vector<address> plan::bootstrap(const std::string& region) const {
+    std::vector<address> brokers;
+    for (int node = cluster.controllers_only; node < cluster.nodes; ++node) {
+        brokers.push_back({host_of(region, node), broker_port});
+    }
+    return brokers;
 }
 
 bool plan::has(fault_kind fault) const {
@@ -152,6 +193,9 @@ std::vector<std::string> plan::writing_regions() const {
 }
 
 std::vector<std::string> plan::regions() const {
+    if (shape == topology::alone) {
+        return {"east"};
+    }
     if (shape == topology::standby || shape == topology::active_active) {
         return {"east", "west"};
     }
@@ -160,6 +204,7 @@ std::vector<std::string> plan::regions() const {
 
 std::vector<flow_plan> plan::flows() const {
     switch (shape) {
+        case topology::alone: return {};
         case topology::standby: return {{"east", "west"}};
         case topology::active_active: return {{"east", "west"}, {"west", "east"}};
         case topology::chain: return {{"east", "west"}, {"west", "north"}};
@@ -178,11 +223,13 @@ std::string plan::copy_name(const std::string& from, const std::string& topic) c
 std::string plan::configuration(int more_lanes) const {
     const char* login =
         has(trait::acls) ? ", sasl: {mechanism: plain, username: ferry, password: ferry}" : "";
+    const char* rack = is_replicated() && seed % 2 == 0 ? ", rack: rack2" : "";
     std::string text = "clusters:\n";
     for (const std::string& region : regions()) {
-        text +=
-            fmt::format("  {0}: {{bootstrap: '{0}:{1}', connect_timeout: 2s, request_timeout: {2}ms{3}}}\n",
-                        region, broker_port, to_millis(request_timeout), login);
+        std::vector<std::string> brokers;
+        std::ranges::transform(bootstrap(region), std::back_inserter(brokers), &address::text);
+        text += fmt::format("  {}: {{bootstrap: '{}', connect_timeout: 2s, request_timeout: {}ms{}{}}}\n",
+                            region, fmt::join(brokers, ","), to_millis(request_timeout), login, rack);
     }
     text += "flows:\n";
     for (const flow_plan& flow : flows()) {
@@ -201,6 +248,10 @@ std::string plan::summary() const {
     std::string text = fmt::format("{}, naming {}, partitions {}, lanes {}, instances {}",
                                    topology_names.at(std::to_underlying(shape)),
                                    keeps_names ? "same" : "prefix", partitions, lanes, instances);
+    if (is_replicated()) {
+        text += fmt::format(", nodes {}, voters {}, controllers only {}{}", cluster.nodes, cluster.voters,
+                            cluster.controllers_only, cluster.syncs ? "" : ", no syncs");
+    }
     for (const trait each : traits) {
         text += fmt::format(", {}", trait_names.at(std::to_underlying(each)));
     }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/io/address.hpp"
 #include "base/planted_bugs.hpp"
 #include "base/time.hpp"
 
@@ -11,9 +12,10 @@ namespace ferry::simulation {
 inline constexpr const char* topic_name = "orders";
 inline constexpr const char* group_name = "billing";
 inline constexpr std::uint16_t broker_port = 9092;
+inline constexpr std::uint16_t peer_port = 9093;
 inline constexpr duration fence_hold = 8s;
 
-enum class topology : std::uint8_t { standby, active_active, chain, fan_out, mesh };
+enum class topology : std::uint8_t { standby, active_active, chain, fan_out, mesh, alone };
 enum class episode : std::uint8_t { planned, cancelled, contested, forced };
 
 // How the topic, the clusters and the applications differ from the plainest.
@@ -62,6 +64,12 @@ enum class fault_kind : std::uint8_t {
     refusal,
     reverted_fence,
     more_lanes,
+    // Only where a region has several nodes.
+    split,
+    clog,
+    lost_logs,
+    election,
+    reassignment,
 };
 
 // A setting that gives up a promise. The checker must notice.
@@ -74,10 +82,19 @@ struct flow_plan {
     [[nodiscard]] std::string name() const { return from + "-to-" + to; }
 };
 
+// The nodes of each region. Each list begins with node 0.
+struct cluster_shape {
+    int nodes = 1;
+    int voters = 0;
+    int controllers_only = 0;
+    bool syncs = true;  // If not, power fails only on the one node that may lose records.
+};
+
 // What a seed decides before the run begins.
 struct plan {
     std::uint64_t seed = 0;
     topology shape{};
+    cluster_shape cluster;
     bool keeps_names = false;
     int partitions = 1;
     int lanes = 1;
@@ -99,6 +116,9 @@ struct plan {
     [[nodiscard]] bool has(fault_kind fault) const;
     [[nodiscard]] bool has(trait wanted) const;
     [[nodiscard]] bool has(episode wanted) const;
+    [[nodiscard]] bool is_replicated() const { return cluster.nodes > 1; }
+    [[nodiscard]] std::string host_of(const std::string& region, int node) const;
+    [[nodiscard]] std::vector<address> bootstrap(const std::string& region) const;
     // Whether applications only ever write on east.
     [[nodiscard]] bool is_one_way() const;
     // Where they write from the start.
@@ -113,7 +133,10 @@ struct plan {
     [[nodiscard]] std::string summary() const;
 };
 
+// Each region is one broker.
 plan plan_for(std::uint64_t seed);
+// Each is a cluster. Most runs have only one, and no flow.
+plan cluster_plan_for(std::uint64_t seed);
 
 std::string_view name_of(fault_kind fault);
 std::string_view name_of(upheaval change);

@@ -2,6 +2,7 @@
 
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
+#include "tests/simulation/scenario/clients/replicas.hpp"
 #include "tests/simulation/scenario/faults/nemesis.hpp"
 #include "tests/simulation/scenario/faults/upheaval.hpp"
 #include "tests/simulation/scenario/on_call.hpp"
@@ -50,7 +51,9 @@ private:
         troubles.spawn(nemesis_.run(plan_.fault_time));
         if (plan_.episodes.empty()) {
             co_await stage_.pause(plan_.fault_time / 3, plan_.fault_time);
-            co_await on_call_.move_group();
+            if (plan_.shape != topology::alone) {
+                co_await on_call_.move_group();
+            }
         } else {
             co_await on_call_.play_episodes();
         }
@@ -161,6 +164,12 @@ private:
         stage_.awaited = "the-final-reads";
         for (const std::string& region : plan_.regions()) {
             co_await clients_.read_everything(region);
+        }
+        stage_.awaited = "every-replica-to-be-in-sync";
+        for (const std::string& region : plan_.regions()) {
+            if (plan_.is_replicated()) {
+                co_await read_replicas(stage_, clients_, region);
+            }
         }
     }
 

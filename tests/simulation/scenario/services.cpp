@@ -15,6 +15,22 @@ result<replicator::replicator_settings> settings_of(const plan& chosen, int more
     return replicator::read_settings(*file);
 }
 
+void join_cluster(broker::node_settings& settings, const plan& chosen, const broker_service& node) {
+    settings.node_id = node.node_id;
+    for (int voter = 0; voter < chosen.cluster.voters; ++voter) {
+        settings.cluster.voters[voter] = {chosen.host_of(node.region, voter), peer_port};
+    }
+    settings.cluster.listen = address{node.machine.name, peer_port};
+    settings.cluster.controller_only = node.node_id < chosen.cluster.controllers_only;
+    if (chosen.has(trait::acls)) {
+        settings.cluster.sasl = {.username = "node", .password = "node"};
+    }
+    settings.configs.insert({{"broker.rack", fmt::format("rack{}", node.node_id)},
+                             {"metadata.log.max.record.bytes.between.snapshots", "2048"},
+                             {"min.insync.replicas", "2"},
+                             {"replica.lag.time.max.ms", "3000"}});
+}
+
 // Each password is its user's name.
 void require_logins(broker::node_settings& settings) {
     settings.listeners = {{.name = "CLIENTS",
@@ -53,17 +69,21 @@ task<> broker_service::main(environment& env) {
     broker::node_settings settings{
         .data = "/data",
         .listen = address{machine.name, broker_port},
-        .configs = {{"auto.create.topics.enable", "false"},
-                    {"log.cleaner.backoff.ms", "1000"},
-                    {"log.retention.ms", "-1"},
-                    {"log.segment.bytes", std::to_string(plan_.segment_bytes)},
-                    {"log.sync.acks.all", plan_.flaw == weakness::no_sync ? "false" : "true"},
-                    {"offsets.topic.num.partitions", "2"},
-                    {"offsets.topic.segment.bytes", "16384"},
-                    {"transaction.state.log.num.partitions", "2"},
-                    {"transaction.state.log.segment.bytes", "16384"}}};
+        .configs = {
+            {"auto.create.topics.enable", "false"},
+            {"log.cleaner.backoff.ms", "1000"},
+            {"log.retention.ms", "-1"},
+            {"log.segment.bytes", std::to_string(plan_.segment_bytes)},
+            {"log.sync.acks.all", plan_.flaw == weakness::no_sync || !plan_.cluster.syncs ? "false" : "true"},
+            {"offsets.topic.num.partitions", "2"},
+            {"offsets.topic.segment.bytes", "16384"},
+            {"transaction.state.log.num.partitions", "2"},
+            {"transaction.state.log.segment.bytes", "16384"}}};
     if (plan_.has(trait::acls)) {
         require_logins(settings);
+    }
+    if (plan_.is_replicated()) {
+        join_cluster(settings, plan_, *this);
     }
     const auto node = co_await broker::node::start(env, settings);
     if (!node) {

@@ -44,11 +44,17 @@ private:
     std::optional<process> process_;
 };
 
-// The shipped broker. Its host has its region's name.
+// The shipped broker, alone or as a node of its region's cluster.
 class broker_service final : public service {
 public:
-    broker_service(world& around, std::string region, const plan& chosen)
-        : service{around, std::move(region)}, plan_{chosen} {}
+    broker_service(world& around, std::string home, int id, const plan& chosen)
+        : service{around, chosen.host_of(home, id)}, region{std::move(home)}, node_id{id}, plan_{chosen} {}
+
+    // With two replicas in sync, a cluster must survive one that loses what it has confirmed.
+    [[nodiscard]] bool may_lose_records() const { return node_id == plan_.cluster.nodes - 1; }
+
+    const std::string region;
+    const int node_id;
 
 private:
     task<> main(environment& env) override;

@@ -20,14 +20,18 @@ stage::stage(plan chosen, event_listener listener)
     planted_bug = script.planted;
     threads_.emplace_back(around, hosts_.emplace_back("director"));
     for (const std::string& region : script.regions()) {
-        brokers.emplace_back(around, region, script);
+        for (int node = 0; node < script.cluster.nodes; ++node) {
+            brokers.emplace_back(around, region, node, script);
+        }
         threads_.emplace_back(around, hosts_.emplace_back(application_host(region)));
     }
     for (int number = 1; number <= script.instances; ++number) {
         const std::string& name =
             instances.emplace_back(around, fmt::format("ferry{}", number), script).machine.name;
-        around.net.between(name, "east").delay = script.wan_delay;
-        around.net.between("east", name).delay = script.wan_delay;
+        for (const address& broker : script.bootstrap("east")) {
+            around.net.between(name, broker.host).delay = script.wan_delay;
+            around.net.between(broker.host, name).delay = script.wan_delay;
+        }
     }
 }
 
@@ -74,6 +78,11 @@ std::vector<std::string> stage::client_hosts() const {
         // Twice, since it is the one on trial.
         names.insert(names.end(), 2, each.machine.name);
     }
+    for (const service& each : brokers) {
+        if (script.is_replicated()) {
+            names.push_back(each.machine.name);
+        }
+    }
     return names;
 }
 
@@ -94,7 +103,7 @@ task<result<replicator::flow_status>> stage::status_of(std::string flow) {
 
 kafka::cluster_settings stage::client_settings(const std::string& region, const char* user) const {
     kafka::cluster_settings settings{.alias = region,
-                                     .bootstrap = {{region, broker_port}},
+                                     .bootstrap = script.bootstrap(region),
                                      .client_id = user,
                                      .connect_timeout = 1s,
                                      .request_timeout = 2s};
@@ -116,16 +125,27 @@ void stage::note_cut(const std::string& region, const kafka::topic_partition& wh
     cuts_[log] = offset;
 }
 
+bool stage::leaders_are_settled_since(std::int64_t time) const {
+    constexpr std::int64_t catching_up_time = 4s / 1us;
+    return !script.is_replicated() ||
+           (partings_under_way == 0 &&
+            (last_parting_ended == 0 || last_parting_ended + catching_up_time < time));
+}
+
 void stage::set_east_cut_off(bool is_cut_off) {
     const auto change = is_cut_off ? &fabric::block : &fabric::unblock;
     for (const service& instance : instances) {
-        (around.net.*change)(instance.machine.name, "east");
-        (around.net.*change)("east", instance.machine.name);
+        for (const address& broker : script.bootstrap("east")) {
+            (around.net.*change)(instance.machine.name, broker.host);
+            (around.net.*change)(broker.host, instance.machine.name);
+        }
     }
 }
 
 broker_service& stage::broker_in(const std::string& region) {
-    return *std::ranges::find(brokers, region, [](const service& each) { return each.machine.name; });
+    return *std::ranges::find_if(brokers, [&](const broker_service& each) {
+        return each.region == region && each.may_lose_records();
+    });
 }
 
 std::vector<kafka::topic_partition> data_partitions(const kafka::cluster& kafka) {

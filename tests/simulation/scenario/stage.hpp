@@ -42,8 +42,12 @@ public:
                                        std::int64_t offset = INT64_MAX) const;
     void note_cut(const std::string& region, const kafka::topic_partition& which, std::int64_t offset);
 
+    // A leader that was deposed while it was cut off gives an old end, as in Kafka (docs/guarantees.md).
+    [[nodiscard]] bool leaders_are_settled_since(std::int64_t time) const;
+
     // Between east and every instance.
     void set_east_cut_off(bool is_cut_off);
+    // In a cluster, the one that may lose records.
     broker_service& broker_in(const std::string& region);
     [[nodiscard]] std::vector<service*> services();
     // Those that reach brokers, and can be parted from them.
@@ -63,6 +67,8 @@ public:
     std::list<broker_service> brokers;
     std::list<ferry_service> instances;
     int faults_under_way = 0;
+    int partings_under_way = 0;  // Faults that can keep a node from hearing of the others.
+    std::int64_t last_parting_ended = 0;
     int late_requests_under_way = 0;
     std::string awaited;  // What the run is waiting for, in case it is stuck there.
 

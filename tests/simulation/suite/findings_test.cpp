@@ -11,6 +11,7 @@ namespace {
 struct finding {
     const char* name;
     std::uint64_t seed;
+    plan (*make_plan)(std::uint64_t) = plan_for;
 };
 
 constexpr auto findings = std::to_array<finding>({
@@ -20,6 +21,7 @@ constexpr auto findings = std::to_array<finding>({
     {"evidence_from_before_a_repaired_marker_is_dropped", 198},
     {"a_new_instance_moves_offsets_in_the_opposite_flows_copies", 361},
     {"a_group_that_returns_to_the_offset_that_ferry_gave_it_is_synced", 421},
+    // Its second timing also writes to the old primary before the reverse lane begins.
     {"a_failover_can_be_forced_in_the_hold_after_a_failback", 439},
     {"no_offset_is_synced_past_a_cut_that_the_lane_has_not_met", 444},
     {"a_clock_that_is_behind_does_not_undo_a_later_failover", 529},
@@ -30,6 +32,8 @@ constexpr auto findings = std::to_array<finding>({
     {"a_consumer_that_crashes_may_have_committed", 5437},
     {"a_late_commit_can_arrive_after_the_last_member_has_left", 7674},
     {"a_late_commit_can_arrive_before_the_first_member_has_joined", 8846},
+    {"a_deposed_coordinator_gives_no_old_offset", 465, cluster_plan_for},
+    {"a_group_whose_partition_has_no_leader_is_not_overlooked", 2643, cluster_plan_for},
 });
 
 class a_finding : public testing::TestWithParam<finding> {};
@@ -37,7 +41,7 @@ class a_finding : public testing::TestWithParam<finding> {};
 TEST_P(a_finding, stays_fixed) {
     constexpr int timings = can_plant_bugs ? 1 : 8;
     log::set_level(log::level::error);
-    plan chosen = plan_for(GetParam().seed);
+    plan chosen = GetParam().make_plan(GetParam().seed);
     for (int left = timings; left > 0; --left, ++chosen.seed) {
         EXPECT_EQ(judge(simulate(chosen)).text(), "") << "timing " << chosen.seed;
     }

@@ -32,7 +32,9 @@ consumer::consumer(stage& scene, std::string region, bool is_exact)
 
 task<> consumer::run() {
     for (; !should_stop_; co_await rest()) {
-        std::ignore = co_await take_a_turn();
+        if (!co_await take_a_turn() && stage_.script.is_replicated()) {
+            std::ignore = co_await kafka_.refresh_all();
+        }
     }
     while (!positions_.empty() && !must_join() && !co_await commit()) {
         co_await rest();

@@ -65,6 +65,9 @@ task<result<>> group_seat::leave() {
 
 result<> group_seat::check(kafka::error_code code) {
     using enum kafka::error_code;
+    if (code == not_coordinator) {
+        kafka_.forget_coordinator(group_);
+    }
     if (code == unknown_member_id) {
         member_id_.clear();
     }

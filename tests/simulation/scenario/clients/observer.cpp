@@ -89,6 +89,7 @@ task<> observer::read_everything(std::string region) {
         const std::int64_t end = co_await end_of(region, which);
         while ((co_await read_on(region, which)).value_or(-1) < end) {
             co_await stage_.pause(10ms, 50ms);
+            std::ignore = co_await cluster(region).refresh({which.topic});
         }
     }
 }
@@ -118,7 +119,9 @@ task<> observer::watch() {
     }
     while (true) {
         co_await stage_.pause(100ms, 800ms);
-        std::ignore = co_await sample_lag(stage_.chance().one_of(flows).name());
+        if (!flows.empty()) {
+            std::ignore = co_await sample_lag(stage_.chance().one_of(flows).name());
+        }
         std::ignore = co_await sample_offsets(stage_.chance().one_of(clusters_).first);
     }
 }
@@ -145,9 +148,12 @@ task<result<>> observer::sample_lag(std::string flow) {
     }
     const replicator::partition_status& sampled = stage_.chance().one_of(status.partitions);
     // Another instance's report does not know how long it took to arrive (docs/guarantees.md).
-    if (sampled.lag_seconds && status.holds(sampled.lane)) {
+    if (sampled.lag_seconds && status.holds(sampled.lane) && stage_.leaders_are_settled_since(asked)) {
         const kafka::topic_partition copy{sampled.target_topic, sampled.partition};
         CO_TRY_ASSIGN(const std::int64_t end, co_await high_watermark(cluster(status.target.alias), copy));
+        if (!stage_.leaders_are_settled_since(asked)) {
+            co_return {};
+        }
         const auto lag = static_cast<std::int64_t>(*sampled.lag_seconds * 1e6);
         stage_.note({.kind = event_kind::lag,
                      .began = std::max<std::int64_t>(asked - lag - lag_rounding_us, 1),
@@ -168,7 +174,7 @@ task<result<>> observer::sample_offsets(std::string region) {
                      .group = group_name,
                      .log = stage_.log_name(region, which),
                      .offset = offset,
-                     .end = end});
+                     .end = stage_.leaders_are_settled_since(asked) ? end : -1});
     }
     co_return {};
 }

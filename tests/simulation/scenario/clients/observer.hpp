@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kafka/client/leader_queries.hpp"
 #include "replicator/topics/topic_admin.hpp"
 #include "tests/simulation/scenario/stage.hpp"
 

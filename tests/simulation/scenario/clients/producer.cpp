@@ -66,6 +66,9 @@ task<result<>> producer::abort() {
     const kafka::wire::end_txn::request request{name_, session_.id(), session_.stamp(0).epoch, false};
     CO_TRY_ASSIGN(const auto reply,
                   co_await kafka_.ask_coordinator({kafka::coordinator_kind::transaction, name_}, request));
+    if (reply.error_code == kafka::error_code::not_coordinator) {
+        kafka_.forget_coordinator({kafka::coordinator_kind::transaction, name_});
+    }
     co_return kafka::check(reply.error_code);
 }
 
@@ -86,8 +89,12 @@ task<result<>> producer::send(std::int32_t partition, std::string transaction) {
     auto offset = co_await kafka::append_batch(kafka_, which, batch, session_.transactional_id());
     // Only a first attempt can fail for certain.
     const bool is_refused = !offset && is_a_fence(offset.error());
-    for (int retries = 4; !offset && !is_refused && retries > 0; --retries) {
+    const bool leaders_move = stage_.script.is_replicated();
+    for (int retries = leaders_move ? 12 : 4; !offset && !is_refused && retries > 0; --retries) {
         co_await rest(10ms, 500ms);
+        if (leaders_move) {
+            std::ignore = co_await kafka_.refresh({topic_name});
+        }
         offset = co_await kafka::append_batch(kafka_, which, batch, session_.transactional_id());
     }
     for (std::int64_t index = 0; event & each : sends) {

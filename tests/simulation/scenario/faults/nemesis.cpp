@@ -1,6 +1,7 @@
 #include "tests/simulation/scenario/faults/nemesis.hpp"
 
 #include "tests/simulation/scenario/faults/admin_faults.hpp"
+#include "tests/simulation/scenario/faults/cluster_faults.hpp"
 #include "tests/simulation/scenario/faults/disk_faults.hpp"
 
 namespace ferry::simulation {
@@ -14,7 +15,7 @@ task<> nemesis::run(duration length) {
         if (quiet_since > 0) {
             stage_.note({.kind = event_kind::calm, .began = quiet_since});
         }
-        faults_.spawn(count(strike(stage_.chance().one_of(stage_.script.faults))));
+        faults_.spawn(count(stage_.chance().one_of(stage_.script.faults)));
     }
     co_await faults_.join();
     const std::int64_t healed = stage_.now();
@@ -22,10 +23,18 @@ task<> nemesis::run(duration length) {
     stage_.note({.kind = event_kind::calm, .began = healed});
 }
 
-task<> nemesis::count(task<> fault) {
+task<> nemesis::count(fault_kind kind) {
+    using enum fault_kind;
+    constexpr std::array partings{freeze, full_disk, partition, one_way_partition, slow_link, split, clog};
+    const auto parts = static_cast<int>(std::ranges::count(partings, kind));
     ++stage_.faults_under_way;
-    co_await fault;
+    stage_.partings_under_way += parts;
+    co_await strike(kind);
     --stage_.faults_under_way;
+    stage_.partings_under_way -= parts;
+    if (parts > 0) {
+        stage_.last_parting_ended = stage_.now();
+    }
 }
 
 task<> nemesis::strike(fault_kind kind) {
@@ -39,6 +48,7 @@ task<> nemesis::strike(fault_kind kind) {
         case fault_kind::lost_marker:
         case fault_kind::more_lanes:
         case fault_kind::full_disk:
+        case fault_kind::lost_logs:
         case fault_kind::clock_jump: return strike_service(kind);
         case fault_kind::partition:
         case fault_kind::one_way_partition:
@@ -51,6 +61,10 @@ task<> nemesis::strike(fault_kind kind) {
         case fault_kind::copy_retention: return delete_copied_records(stage_, clients_);
         case fault_kind::refusal: return refuse_records(stage_, clients_);
         case fault_kind::reverted_fence: return revert_fences(stage_, clients_);
+        case fault_kind::split: return split_cluster(stage_);
+        case fault_kind::clog: return clog_links(stage_);
+        case fault_kind::election: return elect_preferred_leaders(stage_, clients_);
+        case fault_kind::reassignment: return reassign_a_partition(stage_, clients_);
     }
     std::unreachable();
 }
@@ -85,13 +99,19 @@ service& nemesis::victim_of(fault_kind kind) {
     switch (kind) {
         case fault_kind::power_cut:
         case fault_kind::lost_pages:
+        case fault_kind::lost_logs: {
+            broker_service& any = chance.one_of(stage_.brokers);
+            const bool takes_records = kind == fault_kind::lost_logs || !stage_.script.cluster.syncs;
+            return takes_records ? stage_.broker_in(any.region) : any;
+        }
         case fault_kind::full_disk:
         case fault_kind::damage: return chance.one_of(stage_.brokers);
         case fault_kind::lost_marker: return stage_.broker_in("west");
         case fault_kind::more_lanes: return chance.one_of(stage_.instances);
         default:
-            return chance.one_in(3) ? static_cast<service&>(chance.one_of(stage_.brokers))
-                                    : chance.one_of(stage_.instances);
+            return stage_.instances.empty() || chance.one_in(3)
+                       ? static_cast<service&>(chance.one_of(stage_.brokers))
+                       : chance.one_of(stage_.instances);
     }
 }
 
@@ -101,6 +121,7 @@ task<> nemesis::end_process(fault_kind kind, service& victim) {
         case fault_kind::lost_pages: co_return co_await lose_pages(stage_, victim);
         case fault_kind::damage: co_return co_await damage_a_batch(stage_, victim);
         case fault_kind::lost_marker: co_return co_await lose_a_marker(stage_, victim);
+        case fault_kind::lost_logs: co_return lose_logs(victim);
         case fault_kind::restart: co_return co_await restart(victim);
         case fault_kind::more_lanes:
             for (ferry_service& instance : stage_.instances) {

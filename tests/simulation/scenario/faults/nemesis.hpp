@@ -14,7 +14,7 @@ public:
     task<> run(duration length);
 
 private:
-    task<> count(task<> fault);
+    task<> count(fault_kind kind);
     task<> strike(fault_kind kind);
     task<> strike_service(fault_kind kind);
     task<> end_process(fault_kind kind, service& victim);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "broker/coordination/shard.hpp"
+#include "broker/metadata/metadata_rules.hpp"
 #include "tests/unit/broker/coordinators/group_scenario.hpp"
 
 namespace ferry::broker {
@@ -30,37 +31,22 @@ public:
         watchers.push_back(std::move(watcher));
     }
 
-    task<outcome<created_topic>> create_topic(new_topic topic) override {
-        put_topic(cluster, topic.name, static_cast<std::uint8_t>(cluster.topics.size() + 1), 1);
-        announce();
-        co_return created_topic{};
+    task<outcome<metadata_step>> submit(metadata_command command) override {
+        if (const auto* creation = std::get_if<topic_creation>(&command)) {
+            const std::string& name = creation->topic.name;
+            put_topic(cluster, name, static_cast<std::uint8_t>(cluster.topics.size() + 1), 1);
+            announce();
+            co_return metadata_step{topic_added{name}, partitions_added{name, {{0}}}};
+        }
+        if (std::holds_alternative<producer_id_reservation>(command)) {
+            co_return metadata_step{
+                producer_ids_reserved{cluster.next_producer_id += producer_ids_per_block}};
+        }
+        co_return refuse(error_code::not_controller);
     }
 
-    task<outcome<producer_id_block>> reserve_producer_ids() override {
-        co_return producer_id_block{std::exchange(cluster.next_producer_id, cluster.next_producer_id + 2), 2};
-    }
-
-    task<outcome<>> delete_topic(kafka::uuid /*id*/) override {
-        co_return refuse(error_code::not_controller);
-    }
-    task<outcome<>> grow_topic(topic_growth /*growth*/) override {
-        co_return refuse(error_code::not_controller);
-    }
-    task<outcome<>> alter_configs(config_change /*change*/) override {
-        co_return refuse(error_code::not_controller);
-    }
-    task<outcome<std::vector<acl>>> create_acls(std::vector<acl> /*rules*/) override {
-        co_return refuse(error_code::not_controller);
-    }
-    task<outcome<std::vector<acl>>> delete_acls(std::vector<acl_filter> /*filters*/) override {
-        co_return refuse(error_code::not_controller);
-    }
-    task<outcome<>> alter_scram_user(scram_change /*change*/) override {
-        co_return refuse(error_code::not_controller);
-    }
-    task<outcome<>> alter_quotas(quota_change /*change*/) override {
-        co_return refuse(error_code::not_controller);
-    }
+    task<outcome<quorum_report>> describe_quorum() override { co_return refuse(error_code::not_controller); }
+    [[nodiscard]] bool is_active() const override { return true; }
 
     [[nodiscard]] std::optional<std::int32_t> leader_epoch(const topic_partition& /*where*/) const override {
         return 0;
@@ -85,6 +71,8 @@ public:
         }
         return sync(where);
     }
+
+    task<outcome<>> confirm_leadership(topic_partition /*where*/) override { co_return {}; }
 
     task<outcome<>> replay(topic_partition where, replay_visitor visitor) override {
         co_await loop_.sleep_for(load_time);

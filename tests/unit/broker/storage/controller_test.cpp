@@ -14,7 +14,7 @@ TEST_F(metadata, every_kind_of_change_is_replayed_after_a_power_cut) {
     create({.name = "orders", .configs = {{"retention.ms", "5"}}});
     create({.name = "gone"});
     remove("gone");
-    wait(node->cluster.grow_topic({"orders", 3})).value();
+    wait(node->cluster.carry_out(topic_growth{"orders", 3})).value();
     alter({resource_kind::broker, ""}, {"message.max.bytes", config_operation::set, "99"});
     const kafka::uuid id = image().find_topic("orders")->id;
     const producer_id_block block = wait(node->cluster.reserve_producer_ids()).value();
@@ -28,8 +28,8 @@ TEST_F(metadata, every_kind_of_change_is_replayed_after_a_power_cut) {
 }
 
 TEST_F(metadata, stored_records_keep_their_bytes) {
-    const auto bytes = [](metadata_record record) {
-        return std::string{as_text(encode_record(std::move(record)).view())};
+    const auto bytes = [](const metadata_record& record) {
+        return std::string{as_text(encode_record(record).view())};
     };
     using namespace std::string_literals;
     EXPECT_EQ(bytes(node_started{1}), "\0\0\0\0\1"s);
@@ -59,8 +59,8 @@ TEST_F(metadata, a_bad_topic_gets_kafka_s_code) {
 
 TEST_F(metadata, of_two_creations_at_once_one_wins) {
     std::vector<task<outcome<created_topic>>> both;
-    both.push_back(node->cluster.create_topic({.name = "t"}));
-    both.push_back(node->cluster.create_topic({.name = "t"}));
+    both.push_back(node->cluster.create_topic({.name = "t"}, random));
+    both.push_back(node->cluster.create_topic({.name = "t"}, random));
     const auto outcomes = wait(when_all(loop, std::move(both)));
     EXPECT_EQ(code_of(outcomes[0]), error_code::none);
     EXPECT_EQ(code_of(outcomes[1]), error_code::topic_already_exists);

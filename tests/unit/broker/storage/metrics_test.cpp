@@ -12,7 +12,7 @@ TEST(under_replicated_partitions, are_counted_once_by_their_leader) {
                                          {.replicas = {1, 0, 2}, .in_sync = {1, 0}, .leader = 1},
                                          {.replicas = {1, 2}, .in_sync = {1}, .leader = 1}};
     const auto counted_by = [&](std::int32_t node) {
-        return under_replicated_metric(image, node).metric.at(0).gauge.value;
+        return replication_metrics(image, node, false).at(0).metric.at(0).gauge.value;
     };
 
     EXPECT_EQ(counted_by(0), 1);

@@ -19,10 +19,11 @@ struct storage_bench {
             : directory{data_directory::open(bench.disk, "/data", {"cluster", 0}).value()},
               files{std::make_shared<file_cache>(bench.disk, 16)},
               space{bench.loop, directory},
-              cluster{bench.loop, bench.random, *directory, files, space, {}, configs},
+              cluster{bench.loop, *directory, files, space, {}, configs},
               partitions{bench.loop, cluster, cluster.configs(), "/data", files, space} {
             block_on(bench.loop, cluster.start()).value();
             block_on(bench.loop, partitions.open()).value();
+            partitions.take_roles(0);
             upkeep.emplace(bench.loop, partitions, cluster.configs(), space);
         }
 
@@ -51,14 +52,17 @@ struct storage_bench {
         return block_on(loop, std::move(work));
     }
 
-    error_code create(new_topic topic) { return code_of(wait(node->cluster.create_topic(std::move(topic)))); }
+    error_code create(new_topic topic) {
+        return code_of(wait(node->cluster.create_topic(std::move(topic), random)));
+    }
 
     error_code remove(const std::string& topic) {
-        return code_of(wait(node->cluster.delete_topic(node->cluster.image().find_topic(topic)->id)));
+        return code_of(
+            wait(node->cluster.carry_out(topic_deletion{node->cluster.image().find_topic(topic)->id})));
     }
 
     error_code alter(config_resource resource, config_edit edit) {
-        return code_of(wait(node->cluster.alter_configs({std::move(resource), {std::move(edit)}})));
+        return code_of(wait(node->cluster.carry_out(config_change{std::move(resource), {std::move(edit)}})));
     }
 
     test::memory_disk disk;

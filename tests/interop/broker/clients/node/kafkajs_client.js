@@ -2,7 +2,7 @@
 const { CompressionTypes, Kafka, logLevel, Partitioners } = require("kafkajs");
 
 const [bootstrap, command, ...words] = process.argv.slice(2);
-const kafka = new Kafka({ brokers: [bootstrap], logLevel: logLevel.WARN });
+const kafka = new Kafka({ brokers: bootstrap.split(","), logLevel: logLevel.WARN });
 
 async function connectedProducer(settings) {
   const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner, idempotent: true, ...settings });

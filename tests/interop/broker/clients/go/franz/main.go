@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"strconv"
+	"strings"
 	"time"
 
 	"clients/driver"
@@ -76,5 +77,5 @@ func (f franz) Transact(input, output, group string, count int) {
 }
 
 func main() {
-	driver.Run(func(bootstrap string) driver.Client { return franz{kgo.SeedBrokers(bootstrap)} })
+	driver.Run(func(bootstrap string) driver.Client { return franz{kgo.SeedBrokers(strings.Split(bootstrap, ",")...)} })
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"clients/driver"
@@ -32,7 +33,7 @@ func connect(bootstrap string) driver.Client {
 	config.Consumer.Offsets.Initial = sarama.OffsetOldest
 	config.Consumer.Offsets.AutoCommit.Interval = 100 * time.Millisecond
 	config.Consumer.Group.Heartbeat.Interval = 200 * time.Millisecond
-	return client{[]string{bootstrap}, config}
+	return client{strings.Split(bootstrap, ","), config}
 }
 
 func (c client) Produce(topic string, count int, codec string) {

@@ -1,0 +1,1 @@
+ferry_library(ferry_broker_cluster PUBLIC ferry_broker_partitions ferry_broker_quorum ferry_client)

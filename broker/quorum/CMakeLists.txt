@@ -1,0 +1,1 @@
+ferry_library(ferry_broker_quorum PUBLIC ferry_broker_metadata)

@@ -1,0 +1,1 @@
+ferry_test(broker_cluster_test ferry_broker_quorum)
