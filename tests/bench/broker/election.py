@@ -10,7 +10,12 @@ from harness.records import numbered
 from harness.waiting import wait_for
 
 # So that the client's own pauses add little.
-_EAGER = {"linger.ms": 0, "retry.backoff.ms": 20, "retry.backoff.max.ms": 50}
+_EAGER = {
+    "linger.ms": 0,
+    "retry.backoff.ms": 20,
+    "retry.backoff.max.ms": 50,
+    "topic.metadata.refresh.interval.ms": 100,
+}
 
 
 def seconds_to_resume(cluster: Cluster, victim: int, topic: str) -> float:

@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -11,6 +12,8 @@ from harness.cluster import Cluster
 from harness.waiting import wait_for
 
 PRODUCES_IN_FLIGHT = 5
+# Kafka takes one request of a connection at a time, and would mostly wait for its followers.
+CONNECTIONS_TO_A_CLUSTER = 16
 CONSUMER_FETCH_BYTES = 1 << 20  # Of one partition: the clients' default.
 
 _topic_numbers = itertools.count()
@@ -51,7 +54,7 @@ def consume(contender: Contender, batches: Batches, *, keeping_up: bool, passes:
 def _filled_topic(contender: Contender, batches: Batches) -> Iterator[tuple[str, Rates]]:
     cluster, shape = contender.cluster, batches.shape
     topic = f"bench-{next(_topic_numbers)}"
-    on_every_node = [range(len(cluster.nodes))] * PARTITIONS  # Node 0 leads, so one connection serves.
+    on_every_node = [range(len(cluster.nodes))] * PARTITIONS  # Node 0 leads them all.
     cluster.client.create_topic(topic, configs=contender.topic_configs, replicas=on_every_node)
     requests = [produce_request(topic, batches.by_partition)] * shape.requests
     rates, _ = _measure(cluster, requests, PRODUCES_IN_FLIGHT, shape.requests * batches.request_bytes)
@@ -73,6 +76,9 @@ def _measure(cluster: Cluster, requests: Sequence[bytes], in_flight: int, payloa
 
     wait_for(at_rest, "the broker to finish compiling and deleting")
     cpu_before, began = cpu_seconds(), time.monotonic()
-    received = exchange(cluster, requests, in_flight)
+    connections = CONNECTIONS_TO_A_CLUSTER if len(cluster.nodes) > 1 else 1
+    with ThreadPoolExecutor(connections) as clients:
+        shares = (requests[number::connections] for number in range(connections))
+        received = sum(clients.map(lambda share: exchange(cluster, share, in_flight), shares))
     cpu, seconds = cpu_seconds() - cpu_before, time.monotonic() - began
     return Rates(payload / 1e6 / cpu, payload / 1e6 / seconds), received
