@@ -35,8 +35,9 @@ std::optional<std::int32_t> partition_storage::leader_epoch(const topic_partitio
 }
 
 std::optional<std::int64_t> partition_storage::high_watermark(const topic_partition& where) const {
-    const auto found = partitions_.find(where.topic, where.index);
-    return found ? std::optional{(*found)->high_watermark()} : std::nullopt;
+    const auto found = partitions_.find_replica(where.topic, where.index);
+    const bool is_current = found && (*found)->check_readable(-1);
+    return is_current ? std::optional{(*found)->high_watermark()} : std::nullopt;
 }
 
 task<outcome<std::int64_t>> partition_storage::append(const topic_partition& where,

@@ -156,6 +156,18 @@ def test_a_consumer_with_a_rack_is_served_there(trio):
     assert served == [0, 0, 100]
 
 
+def test_a_groups_lag_is_reported_once_whichever_node_leads(trio):
+    trio.client.create_topic("spread", replicas=[[0, 1, 2], [1, 2, 0], [2, 0, 1]])
+    trio.client.produce("spread", numbered(30, partitions=3))
+    trio.client.commit_offsets("billing", "spread", {0: 4, 1: 4, 2: 4})
+
+    def lags():
+        pages = map(scrape, trio.all_pages)
+        return [lag for page in pages for key, lag in page.items() if key[0].endswith("group_lag_records")]
+
+    wait_for(lambda: lags() == [6, 6, 6], "the lag of each partition")
+
+
 def test_a_broker_without_a_vote_joins_and_holds_replicas(trio, start_process):
     add_broker(trio, start_process, 3)
     trio.client.create_topic("wide", replicas=[[3, 0]])
