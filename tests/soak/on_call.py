@@ -71,7 +71,7 @@ class OnCall:
             # Stranded records are counted every second.
             settled = time.monotonic() - since - 3
             return (
-                bool(partitions)
+                len(partitions) == len(PARTITIONS)  # After a hand-over, one lane can report before the other.
                 and flows[AWAY]["state"] == "running"
                 and all(
                     each["lag_records"] == 0

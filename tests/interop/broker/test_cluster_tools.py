@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from harness.apache.java import java_command
+from harness.process import run
 from harness.records import assert_same_records, numbered
 from harness.waiting import wait_for
 
@@ -35,14 +37,19 @@ def test_topics_and_leader_election(broker, unique, tool):
     )
 
 
+def plan_for(topic, replicas, folder):
+    plan = folder / "plan.json"
+    plan.write_text(
+        json.dumps({"version": 1, "partitions": [{"topic": topic, "partition": 0, "replicas": replicas}]})
+    )
+    return plan
+
+
 def test_reassignment(broker, unique, tool, tmp_path):
     broker.client.create_topic(unique, replicas=[[0, 1]])
     broker.client.produce(unique, numbered(100))
     before = broker.client.read(unique)
-    plan = tmp_path / "plan.json"
-    plan.write_text(
-        json.dumps({"version": 1, "partitions": [{"topic": unique, "partition": 0, "replicas": [2]}]})
-    )
+    plan = plan_for(unique, [2], tmp_path)
 
     tool("reassign-partitions", f"--reassignment-json-file {plan} --execute --throttle 100000000")
     wait_for(lambda: broker.client.partitions(unique)[0].replicas == [2], "the move")
@@ -50,6 +57,19 @@ def test_reassignment(broker, unique, tool, tmp_path):
     assert "is completed" in tool("reassign-partitions", f"--reassignment-json-file {plan} --verify")
     assert_same_records(broker.client.read(unique), before)
     wait_for(lambda: not (broker.data_folder(0) / f"{unique}-0").exists(), "the old replica to go")
+
+
+def test_a_reassignment_can_be_kept_from_changing_the_replication_factor(broker, unique, tmp_path):
+    broker.client.create_topic(unique, replicas=[[0, 1]])
+    plan = plan_for(unique, [2], tmp_path)
+    arguments = ["--reassignment-json-file", plan, "--execute", "--disallow-replication-factor-change"]
+
+    done = run(
+        java_command("reassign-partitions", "--bootstrap-server", broker.bootstrap, *arguments), check=False
+    )
+
+    assert "would change the replication factor" in done.stdout + done.stderr
+    assert broker.client.partitions(unique)[0].replicas == [0, 1]
 
 
 def test_metadata_quorum(tool):

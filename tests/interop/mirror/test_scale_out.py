@@ -161,6 +161,8 @@ def test_an_instance_that_is_cut_off_drops_the_series_of_lanes_that_have_moved(m
     link = mirror.proxy("west")
     second = mirror.start()
     wait_for_shares([first, second], 2)
+    mirror.assert_copied()
+    wait_for(lambda: second.metric("ferry_flow_lag_seconds") is not None, "it to know the lag")
 
     link.close()
 
