@@ -62,6 +62,12 @@ void partition::assign(const partition_info& state, std::optional<std::int32_t> 
 }
 
 void partition::take_role() {
+    if (is_planted(bug::truncate_to_watermark) && next_fetch() && !last_copied_ &&
+        high_watermark_ < written_end_) {
+        reshaping_ = true;
+        tasks_.spawn(finish_reshaping([end = high_watermark_, config = topic_->config, now = now_ms()](
+                                          segment_log& log) { return log.truncate_to(end, config, now); }));
+    }
     if (unavailable_ || reshaping_ || self_ != assignment_.leader) {
         return;
     }

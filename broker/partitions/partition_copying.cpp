@@ -74,9 +74,6 @@ task<result<>> partition::copy(fetch_position asked, fetched_partition answer) {
     if (!is_in_term() || !next_fetch() || written_end_ != asked.offset) {
         co_return {};
     }
-    if (is_planted(bug::truncate_to_watermark) && !last_copied_ && high_watermark_ < written_end_) {
-        co_return co_await cut_back_to(high_watermark_);
-    }
     if (answer.diverges_at) {
         // KIP-279: if this log lacks the leader's epoch, the next fetch goes on from an earlier one.
         const epoch_end own = state_.epochs.end_of(answer.diverges_at->epoch, written_end_);

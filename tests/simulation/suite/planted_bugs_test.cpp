@@ -24,7 +24,7 @@ struct planting {
 
 planting in_a_cluster(planting trial, bool syncs = true) {
     trial.shape = topology::alone;
-    trial.fault_time = 30s;
+    trial.fault_time = 60s;
     trial.cluster = {.nodes = 3, .voters = 3, .syncs = syncs};
     return trial;
 }
@@ -51,8 +51,10 @@ std::vector<planting> plantings() {
                           "duplicate",
                           {split, election}}),
             in_a_cluster(
-                {"truncate_to_watermark", bug::truncate_to_watermark, "diverged-replicas", {split, kill}}),
-            in_a_cluster({"trust_short_replica", bug::trust_short_replica, "lost-write", {power_cut}}, false),
+                {"truncate_to_watermark", bug::truncate_to_watermark, "lost-write", {split, kill, kill}}),
+            in_a_cluster(
+                {"trust_short_replica", bug::trust_short_replica, "lost-write", {power_cut, election}},
+                false),
             {"save_progress_early", bug::save_progress_early, "lost", {reset}},
             {.name = "resend_as_new_batch",
              .planted = bug::resend_as_new_batch,
@@ -94,7 +96,7 @@ plan plan_with(const planting& trial, std::uint64_t seed) {
             .shape = trial.shape,
             .cluster = trial.cluster,
             .keeps_names = trial.shape == topology::active_active,
-            .partitions = 2,
+            .partitions = std::max(trial.cluster.nodes, 2),
             .lanes = 2,
             .instances = trial.shape == topology::alone ? 0 : 1,
             .commit_interval = trial.commit_interval,
