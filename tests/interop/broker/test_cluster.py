@@ -11,7 +11,7 @@ from harness.frames import stored_batches
 from harness.paths import ferry_binary
 from harness.ports import address, free_port
 from harness.process import run
-from harness.records import assert_same_records, numbered
+from harness.records import assert_same_records, keys, numbered
 from harness.waiting import wait_for
 
 TWO_IN_SYNC = {"min.insync.replicas": 2}
@@ -31,10 +31,6 @@ def wait_for_state(cluster, is_wanted, topic="orders"):
         return is_wanted(state) and state
 
     return wait_for(found, f"a change of {topic}", retrying=(KafkaException,))
-
-
-def keys(records):
-    return [record.key for record in records]
 
 
 def log_bytes(cluster, node):
