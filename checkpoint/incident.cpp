@@ -21,6 +21,7 @@ std::string_view name_of(cause why) {
         case cause::source_offline: return "source_offline";
         case cause::takeover_pending: return "takeover_pending";
         case cause::takeover_uncertain: return "takeover_uncertain";
+        case cause::too_large: return "too_large";
     }
     return "unknown";
 }

@@ -20,7 +20,7 @@ enum class cause : std::uint8_t {
     target_truncated = 7,
     target_not_empty = 8,  // The target holds records that this flow's journal knows nothing of.
     record_refused = 9,    // The target will not take a record.
-    source_corrupt = 10,   // A batch fails its CRC, or cannot be decoded within the limits.
+    source_corrupt = 10,   // A batch fails its CRC, or cannot be decoded.
     source_denied = 11,    // The source will not let ferry read.
     target_denied = 12,
     target_offline = 13,  // The target partition has no leader, or too few replicas in sync.
@@ -28,6 +28,7 @@ enum class cause : std::uint8_t {
     source_offline = 15,
     takeover_pending = 16,    // MirrorMaker 2 may still be writing.
     takeover_uncertain = 17,  // The copy does not show just where MirrorMaker 2 stopped.
+    too_large = 18,           // A batch does not fit in the flow's memory.
 };
 
 std::string_view name_of(cause why);

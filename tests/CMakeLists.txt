@@ -6,6 +6,7 @@ add_custom_target(unit_tests)
 add_subdirectory(support)
 add_subdirectory(interop/bytes/probe)
 add_subdirectory(bench/journal)
+add_subdirectory(bench/mirror/tools)
 add_subdirectory(simulation)
 add_subdirectory(fuzz)
 

@@ -14,7 +14,7 @@ constexpr duration session_lifetime_max = 24h;
 // Kafka refuses a second re-authentication within a second.
 constexpr duration renewal_pause_min = 1100ms;
 constexpr int sasl_rounds_max = 16;
-constexpr call_options past_the_hold{.passes_hold = true};
+const call_options past_the_hold{.passes_hold = true};
 
 struct sasl_session {
     instant began;

@@ -120,6 +120,12 @@ task<result<std::shared_ptr<connection>>> cluster::link_to(node_id node, int cha
     co_return opened.link;
 }
 
+void cluster::hang_up(node_id node, int channel) {
+    if (const auto broker = view_.brokers.find(node); broker != view_.brokers.end()) {
+        slots_.erase({mapped(broker->second), channel});
+    }
+}
+
 std::shared_ptr<connection> cluster::idlest_link() const {
     std::shared_ptr<connection> idlest;
     for (const auto& [key, place] : slots_) {

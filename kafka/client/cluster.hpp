@@ -83,6 +83,8 @@ public:
     // An open connection, for a caller that needs several requests to arrive in order. A broker answers
     // one request of a connection at a time, so requests that wait there get a channel of their own.
     task<result<std::shared_ptr<connection>>> link_to(node_id node, int channel = 0);
+    // The connection closes once its callers have let go of it.
+    void hang_up(node_id node, int channel);
 
     // For a request's own time-out field. It is half of ours, so that the broker's verdict arrives first.
     [[nodiscard]] std::int32_t broker_timeout_ms() const {

@@ -65,7 +65,9 @@ task<result<>> connection::negotiate_versions() {
         wire::writer frame = wire::begin_request(request::info, version, next_correlation_id_, client_id_);
         write(frame, greeting);
         CO_TRY_ASSIGN(const ticket sent, enqueue(std::move(frame), {}));
+        const instant began = loop_.now();
         CO_TRY_ASSIGN(const shared_bytes bytes, co_await frame_for(sent));
+        round_trip_ = loop_.now() - began;
         // A broker that does not know the version says so in the layout of version 0 (KIP-511).
         wire::reader in{bytes, version, false};
         if (error_code{in.integer<std::int16_t>()} != error_code::unsupported_version) {
@@ -101,6 +103,7 @@ result<connection::ticket> connection::enqueue(wire::writer frame, const call_op
     sent->correlation_id = next_correlation_id_;
     sent->version = frame.version();
     sent->patience = timeout_ + options.broker_wait;
+    sent->admit = options.admit;
     next_correlation_id_ = next_correlation_id_ == INT32_MAX ? 0 : next_correlation_id_ + 1;
 
     frame.finish_frame();
@@ -169,6 +172,13 @@ task<result<>> connection::read_replies() {
         if (waiting_.empty() || size < sizeof(std::int32_t)) {
             co_return fail(error_kind::malformed, "the peer sent {} bytes that answer no request", size);
         }
+        const ticket answered = waiting_.front();
+        if (answered->admit) {
+            admitting_ = true;
+            CO_TRY(co_await answered->admit(size));
+            admitting_ = false;
+            last_heard_ = loop_.now();
+        }
         CO_TRY_ASSIGN(const shared_bytes frame, co_await frames.read_body(size));
         const auto correlation_id = load_big_endian<std::int32_t>(frame.view().data());
         if (waiting_.empty() || waiting_.front()->correlation_id != correlation_id) {
@@ -184,7 +194,7 @@ task<result<>> connection::watch_for_silence() {
     while (!closed_) {
         co_await loop_.sleep_for(silence_check_interval);
         const duration silence = loop_.now() - std::max(last_heard_, throttled_until_);
-        if (!waiting_.empty() && silence > waiting_.front()->patience) {
+        if (!waiting_.empty() && !admitting_ && silence > waiting_.front()->patience) {
             co_return fail(error_kind::timed_out, "no reply for {:.0f} s", to_seconds(silence));
         }
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,6 +24,8 @@ struct call_options {
     duration broker_wait{};  // How long the broker may hold the request, on top of the usual time-out.
     std::int16_t version_max = wire::no_version;
     bool passes_hold = false;
+    // Is told the reply's size before memory is taken for it, and may wait. A refusal closes the connection.
+    std::function<task<result<>>(std::size_t)> admit;
 };
 
 // A socket to one broker, with requests pipelined on it. Silence, a reply that makes no sense and a lost
@@ -36,6 +39,7 @@ public:
         std::int32_t correlation_id = 0;
         std::int16_t version = 0;
         duration patience{};
+        decltype(call_options::admit) admit;
         std::optional<result<shared_bytes>> outcome;
         condition answered;
     };
@@ -53,7 +57,7 @@ public:
 
     // The two halves of send. Requests reach the broker in the order of submission.
     template <class Request>
-    result<ticket> submit(const Request& request, call_options options = {}) {
+    result<ticket> submit(const Request& request, const call_options& options = {}) {
         TRY_ASSIGN(const std::int16_t version, apis_.choose(Request::info, options.version_max));
         wire::writer frame = wire::begin_request(Request::info, version, next_correlation_id_, client_id_);
         write(frame, request);
@@ -78,6 +82,8 @@ public:
     // Must come before any other request.
     task<result<>> negotiate_versions();
     [[nodiscard]] const api_support& apis() const { return apis_; }
+    // How long that took.
+    [[nodiscard]] duration round_trip() const { return round_trip_; }
 
     // In the midst of an authentication a broker takes no other request. Those that are submitted between
     // these two calls go out afterwards, in order.
@@ -110,6 +116,8 @@ private:
     duration timeout_;
     api_support apis_;
 
+    duration round_trip_{};
+    bool admitting_ = false;
     instant last_heard_;
     instant throttled_until_;
     std::unique_ptr<stream> socket_;

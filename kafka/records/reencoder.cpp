@@ -8,12 +8,14 @@ namespace {
 
 // However much the target allows: larger batches compress no better, and fall out of the CPU's cache.
 constexpr std::size_t reencoded_bytes_max = 4 * mib;
+// librdkafka leaves a batch uncompressed if that saves nothing. Such small ones join their neighbours.
+constexpr std::size_t incompressible_bytes_max = 512;
 
 }  // namespace
 
 bool can_pass_through(const batch_header& batch, std::int64_t first_offset, const batch_limits& limits) {
     return batch.magic == current_magic && !batch.control && !batch.log_append_time && batch.dense() &&
-           batch.base_offset >= first_offset && batch.size <= limits.bytes_max &&
+           batch.base_offset >= first_offset && (batch.size <= limits.bytes_max || batch.record_count == 1) &&
            batch.record_count <= limits.records_max;
 }
 
@@ -25,13 +27,19 @@ void reencoder::begin(const batch_limits& limits) {
 }
 
 result<> reencoder::add(const batch_view& batch, std::int64_t first_offset) {
-    INVARIANT(!batch.control, "control batches are not copied");
     TRY(batch.check_crc());
+    return add_checked(batch, first_offset);
+}
+
+result<> reencoder::add_checked(const batch_view& batch, std::int64_t first_offset) {
+    INVARIANT(!batch.control, "control batches are not copied");
     if (batch.record_count == 0 || batch.last_offset() < first_offset) {
         return {};
     }
     TRY(reader_.open(batch));
-    if (batch.codec != codec_) {
+    const bool may_join =
+        batch.codec == compression::none && batch.size <= incompressible_bytes_max && open_.record_count > 0;
+    if (batch.codec != codec_ && !may_join) {
         close_batch();
         use_codec(batch.codec);
     }

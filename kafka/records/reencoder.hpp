@@ -14,7 +14,8 @@ struct batch_limits {
 };
 
 // Whether a target takes this batch after restamp_batch, with the records from `first_offset` on just as a
-// consumer of the source sees them.
+// consumer of the source sees them. A single record that is too large passes too, since nothing would help
+// it.
 bool can_pass_through(const batch_header& batch, std::int64_t first_offset, const batch_limits& limits);
 
 // Records with consecutive offsets on the source.
@@ -47,6 +48,9 @@ public:
     // Checks the CRC, and adds the records from `first_offset` on. Not for control batches. If a record does
     // not parse, those before it stay added.
     result<> add(const batch_view& batch, std::int64_t first_offset);
+
+    // The same for a batch whose CRC was checked before.
+    result<> add_checked(const batch_view& batch, std::int64_t first_offset);
 
     // Ends the open batch, and gives all that were made. Adding may go on afterwards.
     std::vector<reencoded_batch> finish();

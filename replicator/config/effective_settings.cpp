@@ -104,6 +104,7 @@ YAML::Node flow_node(const flow_settings& flow) {
     node["journal_topic"] = flow.journal_topic;
     node["source_journals"] = on_one_line(YAML::Node{flow.source_journals});
     node["memory"] = size_text(flow.memory_bytes);
+    node["fetch_connections"] = flow.fetch_connections;
     node["commit_interval"] = duration_text(flow.commit_interval);
     if (flow.bandwidth) {
         node["bandwidth"] = size_text(*flow.bandwidth);

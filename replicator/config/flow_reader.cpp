@@ -246,6 +246,7 @@ flow_settings read_flow(const config::node& item, const clusters_by_alias& clust
     read_name(item["journal_topic"], topic_name_length_max, flow.journal_topic);
     item["source_journals"].read(flow.source_journals);
     item["memory"].read_size(flow.memory_bytes, 4 * mib, 64 * kib * mib);
+    item["fetch_connections"].read(flow.fetch_connections, 2, 1024);
     item["commit_interval"].read(flow.commit_interval, 1ms, 10s);
     if (std::size_t limit = 0; item["bandwidth"].read_size(limit, 16 * kib, 1024 * kib * mib)) {
         flow.bandwidth = limit;

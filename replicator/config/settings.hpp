@@ -150,6 +150,7 @@ struct flow_settings {
     std::string journal_topic;  // The loader's default is journal_topic_prefix and the flow's name.
     std::vector<std::string> source_journals;  // Those that other flows keep on this flow's source.
     std::size_t memory_bytes = 64 * mib;       // For records on their way, over all lanes.
+    std::size_t fetch_connections = 128;       // The most for a backlog, from each lane to each broker.
     duration commit_interval = 100ms;
     std::optional<std::size_t> bandwidth;      // Bytes a second from the source, over all lanes.
     std::vector<std::string> priority_topics;  // Fetched ahead of the others.

@@ -28,7 +28,7 @@ constexpr duration handover_time = 4s;
 // Without a group, instances that fence each other take turns this often.
 constexpr duration lone_retry_interval = 5s;
 // A coordinator holds a join until every member has come.
-constexpr kafka::call_options rebalance_call{.channel = 1, .broker_wait = rebalance_timeout};
+const kafka::call_options rebalance_call{.channel = 1, .broker_wait = rebalance_timeout};
 
 bool rules_out_groups(const error& why) {
     const error_code code = kafka::code_of(why);

@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "kafka/client/leader_queries.hpp"
+#include "replicator/status/pacing.hpp"
 
 namespace ferry::replicator {
 namespace {
 
 constexpr duration news_round = 500ms;
+constexpr pacing own_news_pace{news_round, 250, 5s};
+constexpr pacing lone_news_pace{news_round, 250, 30s};
 // A large report is posted less often, but often enough that no lane seems silent.
 constexpr std::size_t posted_bytes_per_second = 64 * kib;
 constexpr duration post_interval_min = 900ms;
@@ -25,13 +28,18 @@ news_desk::news_desk(environment& env, const flow_settings& flow, lane_set& lane
       board_{target_, flow.journal_topic} {}
 
 task<> news_desk::run() {
-    while (true) {
+    instant heard_at;
+    for (std::size_t partitions = 0;;) {
         const result<> outcome = member_.has_company() ? co_await exchange() : result<>{};
         problem_ = outcome ? std::nullopt : std::optional{outcome.error()};
         const instant began = loop_.now();
-        bulletin own = co_await own_lanes();
-        // It stands for a lane that is handed over, until the new holder reports.
-        news_.hear(std::move(own), began, lanes_.count());
+        if (began >= heard_at + (member_.has_company() ? own_news_pace : lone_news_pace).among(partitions)) {
+            bulletin own = co_await own_lanes();
+            heard_at = began;
+            partitions = partitions_in(own.lanes);
+            // It stands for a lane that is handed over, until the new holder reports.
+            news_.hear(std::move(own), began, lanes_.count());
+        }
         co_await loop_.sleep_until(began + news_round);
     }
 }

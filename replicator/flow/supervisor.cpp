@@ -9,13 +9,15 @@
 #include "replicator/flow/flow_summary.hpp"
 #include "replicator/flow/rival_flows.hpp"
 #include "replicator/lane/history/reconcile.hpp"
+#include "replicator/status/pacing.hpp"
 
 namespace ferry::replicator {
 namespace {
 
-// Both must stay well under the five seconds in which a new topic is to be found.
+// Both must stay under the five seconds in which a new topic is to be found.
 constexpr duration journal_interval = 500ms;
-constexpr duration topics_interval = 1s;
+constexpr pacing topics_pace{1s, 1000, 4s};
+constexpr pacing claims_pace{1s, 500, 30s};
 constexpr duration order_timeout = 10s;
 constexpr duration retiring_time = 5s;
 // The share of a stop that is kept for leaving the group.
@@ -23,6 +25,14 @@ constexpr duration leaving_time = 500ms;
 
 // Keeps a record of the longest names far below a broker's limit.
 constexpr std::size_t copies_per_note = 500;
+
+std::size_t partitions_in(const kafka::cluster_view& view) {
+    std::size_t count = 0;
+    for (const auto& [name, topic] : view.topics) {
+        count += topic.partitions.size();
+    }
+    return count;
+}
 
 // Those that a failover in the other direction has told this flow to leave alone.
 std::vector<std::string> held_topics(const checkpoint::control_state& control) {
@@ -133,7 +143,7 @@ task<> supervisor::follow_journal() {
 
 task<> supervisor::follow_topics() {
     while (!is_retired()) {
-        const instant next_round = env_.loop.now() + topics_interval;
+        const instant next_round = env_.loop.now() + topics_pace.among(partitions_in(source_.view()));
         note(source_problem_, co_await upstream_.catch_up(), source_.alias());
         source_answered_.notify_all();
         const bool had_crew = crew_ != nullptr;
@@ -207,10 +217,13 @@ task<result<>> supervisor::judge_origins() {
     co_return {};
 }
 
-task<> supervisor::provision_topics() {
+task<> supervisor::claim_copies() {
+    const instant began = env_.loop.now();
+    const std::vector<lane_report> reports = co_await lane_reports();
+    next_claims_ = began + claims_pace.among(partitions_in(reports)) - topics_pace.usual / 2;
     // For each topic with a place in the journal: whether its copy is known to be this flow's own.
     std::map<std::string, bool> is_own;
-    for (const lane_report& report : co_await lane_reports()) {
+    for (const lane_report& report : reports) {
         for (const partition_status& partition : report.partitions) {
             const std::optional<cause> why =
                 partition.halted ? std::optional{partition.halted->why} : std::nullopt;
@@ -226,6 +239,12 @@ task<> supervisor::provision_topics() {
         if (own) {
             provisioner_.claim(topic);
         }
+    }
+}
+
+task<> supervisor::provision_topics() {
+    if (env_.loop.now() >= next_claims_) {
+        co_await claim_copies();
     }
     std::set<std::string> left_out;
     for (const auto& [topic, verdict] : not_carried_) {
@@ -267,6 +286,7 @@ void supervisor::publish() {
         .control = journal_.control(),
         .target_cluster_id = journal_.target().view().cluster_id.value_or(""),
         .bandwidth = bandwidth_,
+        .memory = memory_,
         .meters = meters_,
     });
     if (!next->control) {

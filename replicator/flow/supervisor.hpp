@@ -55,6 +55,7 @@ private:
     task<> follow_topics();
     task<bool> takes_part();
     task<result<>> judge_origins();
+    task<> claim_copies();
     task<> provision_topics();
     void publish();
     task<> disband(instant deadline);
@@ -77,10 +78,12 @@ private:
     topic_provisioner provisioner_;
     journal_keeper journal_;
     std::shared_ptr<bandwidth_meter> bandwidth_;
+    std::shared_ptr<flow_memory> memory_ = std::make_shared<flow_memory>(settings_.memory_bytes);
     std::shared_ptr<flow_meters> meters_ = std::make_shared<flow_meters>();
 
     std::map<std::string, origin_verdict> not_carried_;
     std::optional<provisioning> topics_;
+    instant next_claims_;
     std::optional<error> source_problem_;
     std::optional<error> target_problem_;
     std::shared_ptr<const lane_plan> plan_;

@@ -96,10 +96,7 @@ result<std::vector<outgoing_batch>> batch_queue::reencode(kafka::reencoder& reen
                                                           std::size_t end) const {
     reencoder.begin(limits);
     for (std::size_t i = next_; i < end; ++i) {
-        // A batch that was passed through and refused has been restamped, and its CRC with it.
-        kafka::batch_view batch = batches_[i].view;
-        batch.crc = kafka::read_batch_header(batch.bytes)->crc;
-        TRY(reencoder.add(batch, std::max(cut_, batches_[i].from).value));
+        TRY(reencoder.add_checked(batches_[i].view, std::max(cut_, batches_[i].from).value));
     }
     std::vector<outgoing_batch> made;
     source_offset reached = cut_position();

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <vector>
+
+#include <boost/container/deque.hpp>
 
 #include "checkpoint/offsets.hpp"
 #include "kafka/records/committed_filter.hpp"
@@ -83,7 +84,10 @@ private:
                                                  const kafka::batch_limits& limits, std::size_t end) const;
     void cut_to(source_offset end);
 
-    std::deque<queued_batch> batches_;
+    // Unlike the standard one, it takes no memory until it is used.
+    boost::container::deque<queued_batch, void,
+                            boost::container::deque_options_t<boost::container::block_size<8>>>
+        batches_;
     std::size_t next_ = 0;  // The first batch that is not wholly cut.
     source_offset released_;
     source_offset cut_;

@@ -30,7 +30,27 @@ void lag_tracker::caught_up_at(wall_time time) {
     caught_up_ = std::max(caught_up_.value_or(time), time);
 }
 
+std::optional<source_ends> lag_tracker::ends() const {
+    std::optional<source_ends> known = ends_;
+    if (known && clock_) {
+        known->time = std::max(known->time, *clock_);
+    }
+    return known;
+}
+
+std::optional<wall_time> lag_tracker::caught_up() const {
+    return clock_ && ends_ && ahead_.empty() ? std::max(caught_up_, std::optional{*clock_}) : caught_up_;
+}
+
+void lag_tracker::end_trust() {
+    const std::optional<source_ends> last = ends();
+    if (std::exchange(clock_, nullptr) && last) {
+        observe(*last);
+    }
+}
+
 void lag_tracker::observe(const source_ends& ends) {
+    end_trust();
     ends_ = ends;
 
     measure_rate(ends);
@@ -68,7 +88,7 @@ void lag_tracker::advance(checkpoint::source_offset position) {
     }
     while (!ahead_.empty() && ahead_.front().high_watermark <= position_) {
         caught_up_at(ahead_.front().time);
-        ahead_.pop_front();
+        ahead_.erase(ahead_.begin());
     }
 }
 
@@ -88,10 +108,11 @@ void lag_tracker::observe_next_record(std::int64_t timestamp) {
 
 std::optional<double> lag_tracker::lag_seconds(wall_time now) const {
     // A backlog that nothing has dated may be of any age.
-    if (!caught_up_) {
+    const std::optional<wall_time> time = caught_up();
+    if (!time) {
         return std::nullopt;
     }
-    return is_planted(bug::freeze_lag) ? 0.0 : std::max(to_seconds(now - *caught_up_), 0.0);
+    return is_planted(bug::freeze_lag) ? 0.0 : std::max(to_seconds(now - *time), 0.0);
 }
 
 std::optional<double> lag_tracker::headroom_seconds(const topic_retention& retention, wall_time now) const {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "base/time.hpp"
 #include "checkpoint/lane_state.hpp"
@@ -27,6 +28,10 @@ public:
     void follow(const checkpoint::partition_record& record);
 
     void observe(const source_ends& ends);
+    // The last ends stay true as of this clock, until others are observed or the trust is ended. One reply of
+    // a fetch session thus confirms all of its silent partitions at once.
+    void trust(std::shared_ptr<const wall_time> clock) { clock_ = std::move(clock); }
+    void end_trust();
     void observe_fetch(std::int64_t offsets, std::size_t bytes);
     void advance(checkpoint::source_offset position);
     // The timestamp of a record that has only committed ones before it. While a backlog is being copied, this
@@ -35,8 +40,8 @@ public:
     // The timestamp of the first record that is not copied, by which the source will expire it.
     void observe_next_record(std::int64_t timestamp);
 
-    [[nodiscard]] const std::optional<wall_time>& caught_up() const { return caught_up_; }
-    [[nodiscard]] const std::optional<source_ends>& ends() const { return ends_; }
+    [[nodiscard]] std::optional<wall_time> caught_up() const;
+    [[nodiscard]] std::optional<source_ends> ends() const;
     [[nodiscard]] std::optional<double> lag_seconds(wall_time now) const;
     // Until the source drops the first uncopied record, if copying stopped now. Infinite if it never would.
     [[nodiscard]] std::optional<double> headroom_seconds(const topic_retention& retention,
@@ -50,8 +55,9 @@ private:
     checkpoint::source_offset position_;
     std::optional<wall_time> caught_up_;
 
-    std::deque<source_ends> ahead_;  // Rising high watermarks that the position has not reached.
+    std::vector<source_ends> ahead_;  // Rising high watermarks that the position has not reached.
     std::optional<source_ends> ends_;
+    std::shared_ptr<const wall_time> clock_;
     std::optional<wall_time> next_record_time_;
 
     std::optional<source_ends> rate_anchor_;

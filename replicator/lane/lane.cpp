@@ -12,11 +12,12 @@
 #include "replicator/lane/target/committer.hpp"
 #include "replicator/lane/target/recovery.hpp"
 #include "replicator/lane/target/succession.hpp"
+#include "replicator/status/pacing.hpp"
 
 namespace ferry::replicator {
 namespace {
 
-constexpr duration target_watch_interval = 2s;
+constexpr pacing target_watch_pace{2s, 500, 15s};
 constexpr duration first_trim_delay = 3s;
 constexpr duration trim_interval = 5min;
 // A term that lasts this long has worked, and the pauses between terms start small again.
@@ -204,7 +205,7 @@ void lane::stop() {
 // An idle partition learns of nothing through writes, and a lane that cannot begin a term inspects nothing.
 task<> lane::watch_target() {
     while (true) {
-        co_await context_.loop().sleep_for(target_watch_interval);
+        co_await context_.loop().sleep_for(target_watch_pace.among(context_.partitions.size()));
         std::set<std::string> topics{context_.flow.journal_topic};
         for (const auto& [name, partition] : context_.partitions) {
             topics.insert(partition.target.topic);

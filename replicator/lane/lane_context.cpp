@@ -20,7 +20,7 @@ std::optional<std::string> producer_name(const flow_settings& flow, std::int32_t
 
 // A halt at a record is rechecked by fetching that record again, however large it is.
 bool is_cheap_to_recheck(cause why) {
-    return why != cause::record_refused && why != cause::source_corrupt;
+    return why != cause::record_refused && why != cause::source_corrupt && why != cause::too_large;
 }
 
 }  // namespace
@@ -32,8 +32,9 @@ lane_context::lane_context(environment& environment, flow_settings settings, std
       index{lane_index},
       plan{std::move(first_plan)},
       layout{plan->control->layout()},
-      budget{env.loop, flow.memory_bytes / plan->control->lanes() / (flow.priority_topics.empty() ? 1 : 2)},
-      priority_budget{env.loop, budget.limit()},
+      budget{env.loop, plan->memory,
+             flow.memory_bytes / plan->control->lanes() / (flow.priority_topics.empty() ? 1 : 2)},
+      priority_budget{env.loop, plan->memory, budget.share()},
       source{env, flow.source},
       target{env, flow.target},
       origins{source, flow},
@@ -64,6 +65,7 @@ void lane_context::propose(lane_partition& partition, verdict change) {
 
 void lane_context::doubt_source(lane_partition& partition) {
     partition.term.verified = false;
+    partition.lag.end_trust();
     partition.inspect_at = std::max(partition.inspect_at, loop().now() + partition.pauses.next(env.random));
     inspection_wanted.notify_all();
 }
@@ -107,6 +109,13 @@ void lane_context::halt_at_record(lane_partition& partition, cause why, source_o
 }
 
 void lane_context::halt_at_damage(lane_partition& partition, source_offset offset, const error& why) {
+    if (why.kind == error_kind::too_large) {
+        return halt_at_record(
+            partition, cause::too_large, offset,
+            fmt::format("The batch at offset {} on {} is too large: {}. This partition is halted. Raise the "
+                        "flow's `memory`, of which a batch may take all, and half when it is decompressed.",
+                        offset.value, flow.source.alias, why.message));
+    }
     halt_at_record(
         partition, cause::source_corrupt, offset,
         fmt::format("The batch at offset {} on {} cannot be read: {}. This partition is halted, and "

@@ -89,7 +89,7 @@ struct lane_context {
     checkpoint::journal_reader journal;
     checkpoint::entry_chain chain;
     std::int64_t journal_end = 0;
-    kafka::codec_set codecs;
+    kafka::codec_set codecs{plan->memory->decompressed_bytes_max()};
     kafka::reencoder reencoder{codecs};
 
     std::map<kafka::topic_partition, lane_partition> partitions;  // Never erased, so pointers stay good.

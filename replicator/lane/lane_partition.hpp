@@ -41,7 +41,8 @@ enum class leftover : std::uint8_t { none, to_commit, to_abort };
 //   unverified --inspector--> [change, committed] --> verified --any surprise--> drained --> unverified
 struct partition_term {
     bool verified = false;           // Both sides were found to continue the journal's history.
-    std::uint64_t verification = 0;  // Counts up, so that a reply to an older fetch is recognised.
+    std::uint64_t verification = 0;  // Counts up, so that older evidence is recognised.
+    std::uint64_t claim = 0;         // Under which it is being fetched. 0 has the fetcher make a new one.
     route source;
     route target;
     std::optional<detour> nearby;

@@ -7,6 +7,7 @@
 
 #include "checkpoint/control_state.hpp"
 #include "replicator/lane/source/bandwidth_meter.hpp"
+#include "replicator/lane/source/fetch_budget.hpp"
 #include "replicator/status/flow_meters.hpp"
 #include "replicator/topics/provisioning.hpp"
 
@@ -31,6 +32,7 @@ struct lane_plan {
     bool has_opposite = false;      // Some flow comes straight from the target to the source.
     std::map<std::string, opposite_takeover> opposite_takeovers;  // By topic.
     std::shared_ptr<bandwidth_meter> bandwidth;                   // Null without a limit.
+    std::shared_ptr<flow_memory> memory;
     std::shared_ptr<flow_meters> meters;
 
     friend bool operator==(const lane_plan&, const lane_plan&) = default;

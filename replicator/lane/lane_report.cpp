@@ -12,7 +12,7 @@ constexpr duration source_ends_lifetime = 10s;
 
 void add_lag(partition_status& status, const lane_partition& partition, source_offset position,
              wall_time now) {
-    const std::optional<source_ends>& ends = partition.lag.ends();
+    const std::optional<source_ends> ends = partition.lag.ends();
     if (ends) {
         status.source_end = ends->high_watermark.value;
     }
@@ -64,6 +64,14 @@ partition_status status_of(const lane_context& lane, const lane_partition& parti
 }
 
 }  // namespace
+
+std::size_t partitions_in(const std::vector<lane_report>& reports) {
+    std::size_t count = 0;
+    for (const lane_report& report : reports) {
+        count += report.partitions.size();
+    }
+    return count;
+}
 
 lane_report report_on(const lane_context& lane, bool has_read_journal) {
     lane_report report{

@@ -20,4 +20,6 @@ struct lane_report {
 
 lane_report report_on(const lane_context& lane, bool has_read_journal);
 
+std::size_t partitions_in(const std::vector<lane_report>& reports);
+
 }  // namespace ferry::replicator

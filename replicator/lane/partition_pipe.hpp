@@ -1,9 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <limits>
 #include <optional>
 #include <vector>
+
+#include <boost/container/deque.hpp>
 
 #include "checkpoint/lane_state.hpp"
 #include "replicator/lane/batch_queue.hpp"
@@ -93,8 +94,8 @@ private:
     void take_back();
 
     batch_queue queue_;
-    std::deque<outgoing_batch> unsent_;
-    std::deque<sent_batch>
+    boost::container::deque<outgoing_batch> unsent_;
+    boost::container::deque<sent_batch>
         written_;  // Stamped, and not acknowledged. The first `in_flight_` are on their way.
     std::size_t in_flight_ = 0;
     std::vector<error> failures_;  // The answers so far, once the first was a failure.

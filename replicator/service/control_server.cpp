@@ -15,6 +15,7 @@
 #include "replicator/service/grpc_support.hpp"
 #include "replicator/service/health.hpp"
 #include "replicator/service/reflection_limit.hpp"
+#include "replicator/status/pacing.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -112,6 +113,7 @@ result<> grpc_control_server::listen(const address& on, const std::optional<kafk
 }
 
 task<> grpc_control_server::publish_health() {
+    constexpr pacing health_pace{1s, 500, 20s};
     // gRPC tells its watchers of every call, not only of changes.
     std::map<std::string, std::optional<bool>> published;
     const auto publish = [&](const std::string& service, bool serving) {
@@ -120,14 +122,18 @@ task<> grpc_control_server::publish_health() {
         }
     };
     for (;;) {
-        const std::vector<flow_status> statuses = co_await flows_.statuses();
+        std::vector<flow_status> statuses = co_await flows_.statuses();
         bool all_ready = !statuses.empty();  // The server listens before the flows are started.
+        std::size_t partitions = 0;
         for (const flow_status& flow : statuses) {
+            partitions += flow.partitions.size();
             all_ready = all_ready && is_ready(flow.state);
             publish("flow/" + flow.name, is_ready(flow.state));
         }
         publish("", all_ready);
-        co_await loop_.sleep_for(statuses.empty() ? 10ms : 1000ms);
+        const bool has_flows = !std::exchange(statuses, {}).empty();
+        co_await loop_.sleep_for(has_flows ? health_pace.among(all_ready ? partitions : partitions / 10)
+                                           : 10ms);
     }
 }
 

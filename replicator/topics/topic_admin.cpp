@@ -19,7 +19,7 @@ constexpr std::int8_t delete_operation = 1;
 
 // A controller may hold a request this long, so these get a connection of their own.
 constexpr duration controller_wait = 10s;
-constexpr kafka::call_options controller_call{.channel = -1, .broker_wait = controller_wait};
+const kafka::call_options controller_call{.channel = -1, .broker_wait = controller_wait};
 
 template <class Entry>
 result<> outcome_of(const Entry& entry) {

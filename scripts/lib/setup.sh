@@ -13,7 +13,7 @@ build_packages=(
     libkrb5-dev nlohmann-json3-dev
 )
 test_packages=(libgtest-dev libgmock-dev python3-venv kcat git openssl krb5-kdc krb5-admin-server krb5-user
-    libsasl2-modules-gssapi-mit)
+    libsasl2-modules-gssapi-mit librdkafka-dev)
 package_packages=(dpkg-dev file)
 java_packages=(default-jdk-headless maven)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck)

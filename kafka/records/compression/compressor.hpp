@@ -34,12 +34,13 @@ std::unique_ptr<compressor> make_zstd_compressor();
 
 // For formats that do not reliably say how large the result is: offers `attempt` twice the room each time
 // it answers over_limit. That is faster than streaming, since the buffer soon stays large enough.
+// Beyond what the buffer keeps it offers all at once: room that is not written takes no memory.
 template <class Attempt>
 unpack_outcome unpack_with_growing_room(scratch_buffer& into, std::size_t guess, std::size_t bytes_max,
                                         Attempt attempt) {
     const std::size_t room_max = bytes_max - into.size();
     for (std::size_t room = std::max({guess, into.spare(), kib});; room *= 2) {
-        room = std::min(room, room_max);
+        room = room > scratch_buffer::kept_bytes_max / 2 ? room_max : std::min(room, room_max);
         const unpack_outcome outcome = attempt(byte_span{into.room(room), room});
         if (outcome != unpack_outcome::over_limit || room == room_max) {
             return outcome;

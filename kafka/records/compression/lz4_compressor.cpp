@@ -16,6 +16,9 @@ constexpr std::string_view lz4_usual_header = "\x04\x22\x4d\x18\x60\x40\x82";
 constexpr std::size_t lz4_usual_block_bytes = 64 * kib;
 constexpr std::uint32_t lz4_stored_flag = 1U << 31;  // In a block's size: the block is not compressed.
 
+// On JSON this is up to a fifth faster than 1, and gives about 3% more bytes.
+constexpr int lz4_acceleration = 4;
+
 struct lz4_frame {
     std::size_t block_bytes_max = lz4_usual_block_bytes;
     bool block_checksums = false;
@@ -120,7 +123,7 @@ private:
         const int plain_size = static_cast<int>(block.size());
         const int size = LZ4_compress_fast_extState(&state_, std::to_address(block.begin()),
                                                     reinterpret_cast<char*>(to + sizeof(std::uint32_t)),
-                                                    plain_size, plain_size - 1, 1);
+                                                    plain_size, plain_size - 1, lz4_acceleration);
         if (size > 0) {
             return put_lz4_word(to, size) + size;
         }

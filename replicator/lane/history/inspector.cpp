@@ -5,13 +5,14 @@
 
 #include "base/async/combinators.hpp"
 #include "base/log.hpp"
+#include "replicator/status/pacing.hpp"
 
 namespace ferry::replicator {
 namespace {
 
 // Partitions that fail together are inspected together, although their pauses differ a little.
 constexpr duration gathering_time = 20ms;
-constexpr duration leftover_search_interval = 2s;
+constexpr pacing leftover_search_pace{2s, 2000, 10s};
 
 // Nothing of it is under way, and nothing can begin.
 bool is_at_rest(const partition_term& term) {
@@ -33,7 +34,7 @@ result<> check_has_leader(const kafka::cluster_view& view, const kafka::topic_pa
 }
 
 std::int64_t seen_uncopied(const lane_partition& partition, const checkpoint::partition_record& record) {
-    const auto& ends = partition.lag.ends();
+    const auto ends = partition.lag.ends();
     return ends ? std::max<std::int64_t>(ends->last_stable - record.position, 0) : 0;
 }
 
@@ -100,15 +101,17 @@ void inspector::pass_over_as_ordered() {
 
 task<> inspector::watch_for_leftovers() {
     while (lane_.producer.transactional_id()) {
-        co_await lane_.loop().sleep_for(leftover_search_interval);
+        co_await lane_.loop().sleep_for(leftover_search_pace.among(lane_.partitions.size()));
         kafka::by_partition<std::tuple<lane_partition*, route, std::uint64_t>> asked;
         std::vector<kafka::topic_partition> names;
         for (auto& [name, partition] : lane_.partitions) {
+            if (!is_at_rest(partition.term)) {
+                continue;
+            }
             const route target = route::to(lane_.target.view(), partition.target);
             const checkpoint::partition_record* record = lane_.record_of(partition);
             if (record != nullptr && record->target_topic_id == target.topic_id &&
-                is_at_rest(partition.term) && target != partition.term.searched &&
-                check_writable(lane_, partition)) {
+                target != partition.term.searched && check_writable(lane_, partition)) {
                 asked[partition.target] = {&partition, target, partition.term.verification};
                 names.push_back(partition.target);
             }
@@ -291,6 +294,7 @@ void inspector::decide(evidence& found) {
     }
     partition.term.source = found.source_route;
     partition.term.nearby.reset();
+    partition.term.claim = 0;
     partition.term.target = found.target_route;
     partition.term.verified = !outcome.record.held && found.copies_end;
     ++partition.term.verification;

@@ -8,7 +8,7 @@
 
 namespace ferry::replicator {
 
-// A flow's limit on what it fetches, shared by its lanes' threads. A reply is paid for after it has come, by
+// A flow's limit on what it fetches, shared by its lanes' threads. A reply is paid for by
 // a pause before the next fetch. Priority topics wait only for their own bytes; the others wait for
 // everyone's.
 class bandwidth_meter {
@@ -24,7 +24,8 @@ public:
     }
 
     // `began` is when the fetch was sent, since the time on the wire counts toward its price.
-    void charge(std::size_t bytes, instant began, bool priority) {
+    // Negative bytes give back what was paid in advance.
+    void charge(std::int64_t bytes, instant began, bool priority) {
         const auto price = std::chrono::duration_cast<duration>(
             std::chrono::duration<double>{static_cast<double>(bytes) / rate_});
         add(all_until_, began, price);

@@ -1,75 +1,85 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "base/async/condition.hpp"
 #include "base/async/task.hpp"
 #include "base/bytes.hpp"
+#include "base/error.hpp"
 
 namespace ferry::replicator {
 
+// A flow's `memory`, as its lanes' threads share it. A broker always returns a whole batch, and one that does
+// not fit in its lane's share borrows from all of them. Only one does so at a time.
+struct flow_memory {
+    explicit flow_memory(std::size_t total) : bytes{total} {}
+
+    // However small the budget, batches up to this size are copied.
+    static constexpr std::size_t batch_bytes_always_taken = 16 * mib;
+
+    [[nodiscard]] std::size_t reply_bytes_max() const { return std::max(bytes, batch_bytes_always_taken); }
+    [[nodiscard]] std::size_t decompressed_bytes_max() const {
+        return std::max(bytes / 2, batch_bytes_always_taken);
+    }
+
+    const std::size_t bytes;
+    std::atomic<std::size_t> borrowed = 0;
+};
+
 // The bytes that one lane may hold in fetch replies. When they are used up, fetching pauses and nothing is
-// dropped. A broker always returns a whole first batch, so one reply can overdraw it by that much.
+// dropped.
 class fetch_budget {
 public:
-    // Fetches that are under way may use all of the budget, which a WAN needs. But once this share of it
-    // waits for the target, reading further ahead would only let the bytes fall out of the CPU's cache.
-    static constexpr std::size_t waiting_share_divisor = 4;
+    // Live partitions, and a gap that holds up what was read ahead, go before the rest of a backlog.
+    enum class urgency : std::uint8_t { ordinary, urgent };
 
     // A share of the budget, returned when the last copy of it is destroyed.
     class lease {
     public:
-        lease(fetch_budget& budget, std::size_t bytes) : budget_{budget}, bytes_{bytes} {
-            budget_.used_ += bytes;
-        }
+        lease(fetch_budget& budget, std::size_t bytes) : budget_{budget} { resize(bytes); }
         lease(const lease&) = delete;
         lease& operator=(const lease&) = delete;
-        ~lease() {
-            budget_.used_ -= bytes_;
-            budget_.waiting_ -= has_reply_ ? bytes_ : 0;
-            budget_.freed_.notify_all();
-        }
+        ~lease();
 
-        // The reply has come, and takes this much.
-        void fill(std::size_t bytes) {
-            budget_.used_ = budget_.used_ - std::exchange(bytes_, bytes) + bytes;
-            budget_.waiting_ += bytes;
-            budget_.freed_.notify_all();
-            has_reply_ = true;
-        }
+        // A reply of this size is about to be read. Fails with `too_large` if it cannot be had.
+        task<result<>> make_room(std::size_t bytes, bool may_borrow);
+        // Its batches now wait for the target, and take this much more.
+        void queue(std::size_t overhead);
 
         // The same bytes, which now keep the lease for as long as any slice of them lives. All that is tied
         // to one lease must lie in one reply.
-        static shared_bytes tie(const std::shared_ptr<lease>& share, const shared_bytes& bytes) {
-            if (!bytes.empty()) {
-                share->reply_ = bytes;
-            }
-            return {share, bytes.writable()};
-        }
+        static shared_bytes tie(const std::shared_ptr<lease>& share, const shared_bytes& bytes);
 
     private:
+        void resize(std::size_t bytes);
+
         fetch_budget& budget_;
-        std::size_t bytes_;
-        bool has_reply_ = false;
+        std::size_t bytes_ = 0;
+        bool is_queued_ = false;
+        bool has_borrowed_ = false;
         shared_bytes reply_;
     };
 
-    fetch_budget(event_loop& loop, std::size_t limit) : limit_{limit}, freed_{loop} {}
+    fetch_budget(event_loop& loop, std::shared_ptr<flow_memory> flow, std::size_t share)
+        : flow_{std::move(flow)}, share_{share}, changed_{loop} {}
 
-    task<std::shared_ptr<lease>> reserve(std::size_t bytes) {
-        while (waiting_ > limit_ / waiting_share_divisor || (used_ > 0 && used_ + bytes > limit_)) {
-            co_await freed_.wait();
-        }
-        co_return std::make_shared<lease>(*this, bytes);
-    }
+    // Null if there is no room now.
+    std::shared_ptr<lease> try_reserve(std::size_t bytes, urgency need);
+    // Until there may be room. Another lane's return of what it borrowed is found by looking again.
+    suspension wait() { return changed_.wait_for(50ms); }
+    void wake() { changed_.notify_all(); }
 
-    [[nodiscard]] std::size_t limit() const { return limit_; }
+    [[nodiscard]] std::size_t share() const { return share_; }
 
 private:
-    std::size_t limit_;
+    [[nodiscard]] std::size_t limit() const;
+
+    std::shared_ptr<flow_memory> flow_;
+    std::size_t share_;
     std::size_t used_ = 0;
-    std::size_t waiting_ = 0;
-    condition freed_;
+    std::size_t queued_ = 0;
+    condition changed_;
 };
 
 }  // namespace ferry::replicator

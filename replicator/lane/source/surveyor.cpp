@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "replicator/status/pacing.hpp"
+
 namespace ferry::replicator {
 namespace {
 
-constexpr auto survey_interval = 1s;
+constexpr pacing survey_pace{1s, 2000, 5s};
 
 // Offsets of another topic or cluster say nothing about the journal's position.
 bool is_same_history(const lane_context& lane, const lane_partition& partition) {
@@ -20,9 +22,11 @@ task<> survey_ends(lane_context& lane) {
     kafka::by_partition<std::int64_t> questions;
     std::set<std::string> topics;
     for (const auto& [name, partition] : lane.partitions) {
-        const checkpoint::partition_record* record = lane.record_of(partition);
-        const auto& ends = partition.lag.ends();
-        if (record != nullptr && !record->source_deleted && (!ends || began - ends->time > survey_interval)) {
+        if (const auto ends = partition.lag.ends(); ends && began - ends->time <= survey_pace.usual) {
+            continue;
+        }
+        if (const checkpoint::partition_record* record = lane.record_of(partition);
+            record != nullptr && !record->source_deleted) {
             questions[name] = kafka::latest_offset;
             topics.insert(name.topic);
         }
@@ -48,7 +52,7 @@ task<> survey_ends(lane_context& lane) {
 task<> name_blockers(lane_context& lane) {
     std::vector<kafka::topic_partition> stuck;
     for (auto& [name, partition] : lane.partitions) {
-        const auto& ends = partition.lag.ends();
+        const auto ends = partition.lag.ends();
         const bool blocked = ends && ends->last_stable < ends->high_watermark;
         if (!blocked || !partition.first_blocked ||
             partition.first_blocked->last_stable != ends->last_stable) {
@@ -75,7 +79,7 @@ task<> name_blockers(lane_context& lane) {
 
 task<> survey_source(lane_context& lane) {
     while (true) {
-        co_await lane.loop().sleep_for(survey_interval);
+        co_await lane.loop().sleep_for(survey_pace.among(lane.partitions.size()));
         co_await survey_ends(lane);
         co_await name_blockers(lane);
     }

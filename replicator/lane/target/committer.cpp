@@ -204,7 +204,7 @@ checkpoint::caught_up_note committer::note_caught_up() const {
     const auto& records = lane_.state().partitions();
     for (checkpoint::slot number = 0; number < records.size(); ++number) {
         const auto known = lane_.partitions.find(records[number].source);
-        const auto& time =
+        const std::optional<wall_time> time =
             known == lane_.partitions.end() ? records[number].caught_up : known->second.lag.caught_up();
         if (!records[number].released && (!time || *time < note.time)) {
             note.exceptions[number] = time;

@@ -13,7 +13,7 @@ from pathlib import Path
 from bench.broker import election, footprint
 from bench.broker.load import Batches, Shape, make_batches
 from bench.broker.throughput import Contender, Rates, consume, produce
-from bench.mirror.report import MIB, Row
+from bench.report import MIB, Row
 from harness.apache.cluster import ApacheKafka
 from harness.apache.jars import LATEST
 from harness.cluster import Cluster

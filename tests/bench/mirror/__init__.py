@@ -1,1 +1,1 @@
-"""Ferry beside MirrorMaker 2. docs/benchmarks.md has the method."""
+"""Ferry beside MirrorMaker 2. docs/performance.md has the method."""

@@ -13,7 +13,8 @@ from harness.process import Process
 
 
 class ApacheKafka(Cluster):
-    """`listeners` maps the names of further listeners to their security protocols.
+    """`listeners` maps the names of further listeners to their security protocols. Those in
+    `advertised_ports` send their clients there, to a relay.
 
     With `production`, the JVM and the brokers keep their usual settings, as a benchmark needs.
     """
@@ -29,12 +30,14 @@ class ApacheKafka(Cluster):
         production: bool = False,
         ports: Sequence[int] = (),
         java_options: Sequence[str] = (),
+        advertised_ports: Mapping[str, Sequence[int]] | None = None,
     ) -> None:
         super().__init__(folder, list(ports) or [free_port() for _ in range(nodes)])
         self.version = version
         self._protocols = {"PLAINTEXT": "PLAINTEXT", **(listeners or {})}
         self._listener_ports = {name: [free_port() for _ in self.ports] for name in listeners or {}}
         self._listener_ports["PLAINTEXT"] = self.ports
+        self._advertised_ports = {**self._listener_ports, **(advertised_ports or {})}
         self._controller_ports = [free_port() for _ in self.ports]
         self._zookeeper = self._make_zookeeper() if version.startswith("2.") else None
 
@@ -53,7 +56,10 @@ class ApacheKafka(Cluster):
             self.nodes.append(Process(command, folder / f"node{node}.log"))
 
     def bootstrap_of(self, listener: str) -> str:
-        return ",".join(map(address, self._listener_ports[listener]))
+        return ",".join(map(address, self._advertised_ports[listener]))
+
+    def port_of(self, listener: str, node: int = 0) -> int:
+        return self._listener_ports[listener][node]
 
     def kill(self) -> None:
         super().kill()
@@ -83,13 +89,14 @@ class ApacheKafka(Cluster):
         return Process(java_command(main, config, version=self.version), self.folder / "zookeeper.log")
 
     def _node_settings(self, node: int) -> dict[str, object]:
-        advertised = ",".join(
-            f"{name}://{address(ports[node])}" for name, ports in self._listener_ports.items()
+        listeners, advertised = (
+            ",".join(f"{name}://{address(ports[node])}" for name, ports in which.items())
+            for which in (self._listener_ports, self._advertised_ports)
         )
         protocols = {**self._protocols, "CONTROLLER": "PLAINTEXT"}
         settings: dict[str, object] = {
             "log.dirs": self.data_folder(node),
-            "listeners": advertised,
+            "listeners": listeners,
             "advertised.listeners": advertised,
             "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
             "inter.broker.listener.name": "PLAINTEXT",
@@ -100,7 +107,7 @@ class ApacheKafka(Cluster):
         return settings | {
             "node.id": node,
             "process.roles": "broker,controller",
-            "listeners": f"{advertised},CONTROLLER://{address(self._controller_ports[node])}",
+            "listeners": f"{listeners},CONTROLLER://{address(self._controller_ports[node])}",
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.voters": ",".join(voters),
         }

@@ -1,8 +1,6 @@
 """Kafka Streams, Kafka Connect and MirrorMaker 2, with ferry as their only broker."""
 
-import json
 import shutil
-import urllib.request
 
 import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions
@@ -11,6 +9,7 @@ from harness.apache.jars import MIRROR_MAKER
 from harness.apache.java import java_command
 from harness.apache.settings import write_properties
 from harness.client import results
+from harness.connect import rest
 from harness.ports import address, free_port
 from harness.records import Record, assert_same_records, numbered
 from harness.waiting import wait_for
@@ -61,19 +60,6 @@ def test_streams_counts_exactly_once_through_kills(
     counts = broker.client.read("count-out", at_least=8000)
     for word in words:
         assert [int(record.value) for record in counts if record.key == word] == list(range(1, 801))
-
-
-def rest(port, path, body=None):
-    request = urllib.request.Request(
-        f"http://{address(port)}/{path}",
-        data=body and json.dumps(body).encode(),
-        headers={"Content-Type": "application/json"},
-        method="PUT" if body else "GET",
-    )
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-        request, timeout=PATIENCE
-    ) as reply:
-        return json.load(reply)
 
 
 def test_connect_moves_its_tasks_to_the_worker_that_is_left(start_broker, start_process, tmp_path):

@@ -1,0 +1,1 @@
+"""Each case takes a Trial, and yields figures."""
