@@ -1,6 +1,7 @@
 #include "cli/large_buffers.hpp"
 
 #include <algorithm>
+#include <ctime>
 #include <thread>
 
 #include <malloc.h>
@@ -22,11 +23,13 @@ task<> release_unused_buffers(system_environment& system) {
     constexpr duration longest_hold = 30s;
     event_loop& loop = system.env().loop;
     auto released = loop.now();
-    while (true) {
-        const duration idle_before = system.idle_time();
+    for (bool was_idle = false;;) {
+        const std::clock_t cpu_before = std::clock();
         co_await loop.sleep_for(interval);
-        const bool is_idle = system.idle_time() - idle_before > interval * 99 / 100;
-        if (is_idle || loop.now() - released >= longest_hold) {
+        const bool is_idle =
+            static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC < to_seconds(interval) / 20;
+        const bool has_fallen_idle = !std::exchange(was_idle, is_idle) && is_idle;
+        if (has_fallen_idle || loop.now() - released >= longest_hold) {
             released = loop.now();
             co_await run_blocking(loop, [] { return malloc_trim(0); });
         }

@@ -9,7 +9,7 @@ namespace ferry::cli {
 // passes through costs a page fault.
 void keep_large_buffers();
 
-// Gives the kept memory back to the system whenever the loop falls idle, and twice a minute otherwise, so
+// Gives the kept memory back to the system whenever the process falls idle, and twice a minute otherwise, so
 // that a peak does not stay resident. It runs until it is cancelled.
 task<> release_unused_buffers(system_environment& system);
 

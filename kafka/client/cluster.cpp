@@ -60,24 +60,34 @@ task<result<>> cluster::ask_metadata(wire::metadata::request request) {
     const instant deadline = env_.loop.now() + settings_.connect_timeout;
     const auto ticket = (*link)->submit(request);
     CO_TRY(ticket);
-    auto reply =
-        co_await with_deadline(env_.loop, deadline, (*link)->reply_to<wire::metadata::request>(*ticket));
-    if (!reply) {
+    const auto frame = co_await with_deadline(env_.loop, deadline, connection::frame_for(*ticket));
+    if (!frame) {
         const error silence{error_kind::timed_out, "no reply to a metadata request"};
         if (!(*link)->throttled()) {
             (*link)->close(silence);
         }
         co_return fail(silence);
     }
-    CO_TRY(*reply);
-    if ((*reply)->error_code == error_code::rebootstrap_required) {
+    CO_TRY(*frame);
+    // With thousands of partitions, decoding what has not changed would be most of an idle flow's work.
+    const std::pair heard{!request.topics, **frame};
+    if (heard == last_metadata_) {
+        drop_unused_slots();
+        co_return {};
+    }
+    last_metadata_ = {};
+    CO_TRY_ASSIGN(const auto reply, (*link)->decode<wire::metadata::response>(*ticket, **frame));
+    if (reply.error_code == error_code::rebootstrap_required) {
         view_.brokers.clear();
         slots_.clear();
     }
-    if ((*reply)->cluster_id != view_.cluster_id) {
+    if (reply.cluster_id != view_.cluster_id) {
         coordinators_.clear();
     }
-    CO_TRY(view_.apply(**reply, !request.topics));
+    CO_TRY(view_.apply(reply, !request.topics));
+    if (reply.throttle_time_ms == 0) {
+        last_metadata_ = heard;
+    }
     drop_unused_slots();
     co_return {};
 }
@@ -231,6 +241,7 @@ task<result<>> cluster::ask_for_coordinators(coordinator_kind kind, std::vector<
             found[answer.key] = fail(to_error(answer.error_code));
             continue;
         }
+        last_metadata_ = {};
         view_.brokers[answer.node_id] = {answer.host, static_cast<std::uint16_t>(answer.port)};
         note_coordinator({kind, answer.key}, answer.node_id);
         found[answer.key] = answer.node_id;

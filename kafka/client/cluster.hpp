@@ -112,6 +112,7 @@ private:
     cluster_settings settings_;
     dialer dialer_;
     cluster_view view_;
+    std::pair<bool, shared_bytes> last_metadata_;  // Whether it lists all topics, and the reply.
     std::map<coordinator_key, node_id> coordinators_;
     std::map<std::pair<address, int>, std::shared_ptr<slot>> slots_;  // By address and channel.
     std::size_t rotation_;  // Spreads first attempts over the brokers.

@@ -67,16 +67,24 @@ public:
     template <class Request, class Reply = typename Request::reply>
     task<result<Reply>> reply_to(ticket sent) {
         CO_TRY_ASSIGN(shared_bytes frame, co_await frame_for(sent));
+        co_return decode<Reply>(sent, std::move(frame));
+    }
+
+    // The two halves of reply_to.
+    static task<result<shared_bytes>> frame_for(const ticket& sent);
+
+    template <class Reply>
+    result<Reply> decode(const ticket& sent, shared_bytes frame) {
         wire::reader in = wire::open_response(Reply::info, sent->version, std::move(frame));
         result<Reply> reply = wire::decode<Reply>(in);
         if (!reply) {
             close(reply.error());
-            co_return fail(reply.error().within(name_));
+            return fail(reply.error().within(name_));
         }
         if constexpr (requires { reply->throttle_time_ms; }) {
             throttle(std::chrono::milliseconds{reply->throttle_time_ms});
         }
-        co_return reply;
+        return reply;
     }
 
     // Must come before any other request.
@@ -102,7 +110,6 @@ private:
 
     result<ticket> enqueue(wire::writer frame, const call_options& options);
     void dispatch(ticket sent, wire::writer frame);
-    static task<result<shared_bytes>> frame_for(const ticket& sent);
     void throttle(duration pause);
 
     task<result<>> write_requests();

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from bench.mirror import contenders
@@ -33,3 +33,9 @@ class Trial:
 
     def theirs(self, run: Callable[[Contender], T], other: Contender = contenders.mirror_maker) -> list[T]:
         return [] if self.ferry_only else self.repeat(other.__name__, lambda: run(other))
+
+    def both(self, run: Callable[[Contender], T]) -> tuple[list[T], list[T]]:
+        """Ferry and MirrorMaker 2 in turns, so that neither gets the warmer brokers or the quieter minute."""
+        once = replace(self, rounds=1)
+        turns = [(once.ours(run), once.theirs(run)) for _ in range(self.rounds)]
+        return [each for ours, _ in turns for each in ours], [each for _, theirs in turns for each in theirs]

@@ -55,7 +55,7 @@ def plain(trial: Trial) -> Iterator[Figure]:
 
 def tls(trial: Trial) -> Iterator[Figure]:
     run = copier(trial, LZ4, listener="TLS")
-    ours, theirs = (megabytes(trial, LZ4, runs) for runs in (trial.ours(run), trial.theirs(run)))
+    ours, theirs = (megabytes(trial, LZ4, runs) for runs in trial.both(run))
     yield Figure(f"lz4 with TLS: {UNIT}", ours, MIRROR_MAKER, theirs, ratio_at_least=15)
 
 
@@ -100,7 +100,7 @@ def _large_batches(
     trial: Trial, name: str, backlog: Backlog, times: float | None = None
 ) -> Generator[Figure, None, tuple[list[Copying], list[Copying]]]:
     run = copier(trial, backlog)
-    ours, theirs, loop = trial.ours(run), trial.theirs(run), trial.theirs(run, contenders.librdkafka)
+    (ours, theirs), loop = trial.both(run), trial.theirs(run, contenders.librdkafka)
     label, rates = f"{name}: {UNIT}", megabytes(trial, backlog, ours)
     relayed = trial.repeat("relay", lambda: _relay(trial, backlog))
     yield Figure(label, rates, MIRROR_MAKER, megabytes(trial, backlog, theirs), ratio_at_least=times)
@@ -112,7 +112,7 @@ def _large_batches(
 
 def _small_batches(trial: Trial, name: str, backlog: Backlog, times: float) -> Iterator[Figure]:
     run = copier(trial, backlog)
-    ours, theirs = trial.ours(run), trial.theirs(run)
+    ours, theirs = trial.both(run)
     rates = ([each.records_per_cpu_second / 1000 for each in runs] for runs in (ours, theirs))
     label = f"{name}: thousand records per CPU-second"
     yield Figure(label, next(rates), MIRROR_MAKER, next(rates), ratio_at_least=times)

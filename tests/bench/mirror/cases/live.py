@@ -30,14 +30,14 @@ class Following:
 
 
 def live(trial: Trial) -> Iterator[Figure]:
-    for contender in [contenders.ferry] + [contenders.mirror_maker] * (not trial.ferry_only):
+    for contender in 3 * ([contenders.ferry] + [contenders.mirror_maker] * (not trial.ferry_only)):
         _follow_load(trial, contender, 0)  # Small requests take other paths through the JVMs.
     alone = _brokers_cores_without_mirror(trial)
 
     def run(contender: Contender) -> Following:
         return _follow_load(trial, contender, alone)
 
-    ours, theirs = trial.ours(run), trial.theirs(run)
+    ours, theirs = trial.both(run)
     rows: list[tuple[str, float | None, float | None]] = [
         ("p50 for default readers, ms", 1, None),
         ("p99 for default readers, ms", 1, None),

@@ -1,4 +1,4 @@
-"""Thousands of partitions, of which a tenth have records."""
+"""Thousands of partitions, of which a tenth get a record each second."""
 
 import time
 from collections.abc import Iterator
@@ -20,9 +20,8 @@ from harness.ferry_broker import FerryBroker
 
 _PER_TOPIC = 50
 _ACTIVE_PER_TOPIC = 5
-_RATE = 2000
 _LOAD_SECONDS = 5
-_IDLE_SECONDS = 10  # The longest period of ferry's regular work.
+_IDLE_SECONDS = 30  # The longest period of ferry's regular work.
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,8 @@ def partitions(trial: Trial) -> Iterator[Figure]:
         remove_copies(job)
         return crowd
 
-    yield from _figures("2,000 partitions on Kafka", trial.ours(run), MIRROR_MAKER, trial.theirs(run))
+    ours, theirs = trial.both(run)
+    yield from _figures("2,000 partitions on Kafka", ours, MIRROR_MAKER, theirs)
     results(trial.arena.source.client.admin.delete_topics(topics))
 
 
@@ -99,7 +99,9 @@ def _follow_crowd(contender: Contender, job: Job) -> Crowd:
         start_seconds = follow(mirror, job, job.copies, waiting, _ACTIVE_PER_TOPIC)[-1].seconds
         probe = Probe(job, job.copies, "read_committed", _ACTIVE_PER_TOPIC)
         with running(probe.process):
-            with live_load(job.arena, job.source, job.topics, _ACTIVE_PER_TOPIC, _RATE):
+            with live_load(
+                job.arena, job.source, job.topics, _ACTIVE_PER_TOPIC, len(job.topics) * _ACTIVE_PER_TOPIC
+            ):
                 time.sleep(3)  # The clients look up their topics.
                 since = time.monotonic()
                 time.sleep(_LOAD_SECONDS)
@@ -108,6 +110,7 @@ def _follow_crowd(contender: Contender, job: Job) -> Crowd:
             await_copy(job, digest(job.source, job.topics, _ACTIVE_PER_TOPIC))
             lag_seconds = max(probe.milliseconds(since, until)) / 1000
         before = mirror.cpu_seconds()
-        time.sleep(_IDLE_SECONDS)
-        idle_percent = (mirror.cpu_seconds() - before) / _IDLE_SECONDS * 100
+        seconds = _IDLE_SECONDS * min(len(job.topics) / 100, 1)  # With fewer, its rounds are shorter.
+        time.sleep(seconds)
+        idle_percent = (mirror.cpu_seconds() - before) / seconds * 100
         return Crowd(start_seconds, mirror.peak_memory_bytes() / MIB, idle_percent, lag_seconds)
