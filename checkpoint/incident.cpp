@@ -22,6 +22,9 @@ std::string_view name_of(cause why) {
         case cause::takeover_pending: return "takeover_pending";
         case cause::takeover_uncertain: return "takeover_uncertain";
         case cause::too_large: return "too_large";
+        case cause::unreadable: return "unreadable";
+        case cause::schema_clash: return "schema_clash";
+        case cause::schema_missing: return "schema_missing";
     }
     return "unknown";
 }

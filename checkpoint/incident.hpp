@@ -29,6 +29,9 @@ enum class cause : std::uint8_t {
     takeover_pending = 16,    // MirrorMaker 2 may still be writing.
     takeover_uncertain = 17,  // The copy does not show just where MirrorMaker 2 stopped.
     too_large = 18,           // A batch does not fit in the flow's memory.
+    unreadable = 19,          // A transform cannot read a record.
+    schema_clash = 20,        // The target's registry has another schema under an id.
+    schema_missing = 21,      // A schema cannot be looked up, or put on the target.
 };
 
 std::string_view name_of(cause why);

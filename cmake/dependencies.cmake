@@ -5,11 +5,11 @@ find_package(Protobuf REQUIRED)  # Module mode: Debian ships no config file.
 
 # gRPC would take the value that pkg-config cached below for its own, and skip a target that it needs.
 set(re2_FOUND FALSE)
-foreach(package gRPC Boost prometheus-cpp yaml-cpp Snappy fmt CLI11 nlohmann_json)
+foreach(package gRPC Boost prometheus-cpp yaml-cpp Snappy fmt CLI11 nlohmann_json simdjson)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 
 find_package(PkgConfig REQUIRED)
-foreach(package libzstd liblz4 libxxhash libisal libdeflate re2 krb5 krb5-gssapi)
+foreach(package libzstd liblz4 libxxhash libisal libdeflate re2 krb5 krb5-gssapi avro-c)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
 endforeach()

@@ -8,7 +8,7 @@ add_custom_command(
 set_source_files_properties(${bulletin} PROPERTIES COMPILE_OPTIONS -w)
 
 ferry_library(ferry_replicator
-  PUBLIC ferry_checkpoint
+  PUBLIC ferry_checkpoint ferry_schemas
   PRIVATE PkgConfig::re2 yaml-cpp protobuf::libprotobuf)
 target_sources(ferry_replicator PRIVATE ${bulletin})
 

@@ -1,3 +1,3 @@
 ferry_library(ferry_schemas
-  PUBLIC ferry_base nlohmann_json::nlohmann_json
-  PRIVATE ferry_records ferry_security PkgConfig::avro-c protobuf::libprotobuf simdjson::simdjson)
+  PUBLIC ferry_security nlohmann_json::nlohmann_json
+  PRIVATE ferry_records PkgConfig::avro-c protobuf::libprotobuf simdjson::simdjson)

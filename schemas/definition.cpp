@@ -37,11 +37,23 @@ result<definition> definition::read(const json& object) {
         }
         found.references.push_back({*name, *subject, *version});
     }
+    for (const char* key : {"metadata", "ruleSet"}) {
+        if (!member(object, key).empty()) {
+            found.contract[key] = object[key];
+        }
+    }
     return found;
 }
 
+void add_dependency(std::vector<dependency>& list, dependency next) {
+    if (std::ranges::count(list, next.name, &dependency::name) == 0) {
+        list.push_back(std::move(next));
+    }
+}
+
 json definition::to_json() const {
-    json object{{"schema", text}};
+    json object = contract;
+    object["schema"] = text;
     if (kind != format::avro) {
         object["schemaType"] = name_of(kind);
     }

@@ -36,6 +36,7 @@ struct definition {
     format kind = format::avro;
     std::string text;
     std::vector<reference> references;
+    json contract = json::object();  // Its `metadata` and `ruleSet`, which ferry only carries.
 
     // From and to the keys `schemaType`, `schema` and `references`.
     static result<definition> read(const json& object);
@@ -49,6 +50,9 @@ struct dependency {
     std::string name;
     std::string text;
 };
+
+// Two ways may lead to one schema, and a type must be defined only once.
+void add_dependency(std::vector<dependency>& list, dependency next);
 
 // A key or a value in a registry's framing starts with a zero byte and the schema's id.
 inline constexpr std::size_t frame_bytes = 5;

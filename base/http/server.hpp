@@ -32,6 +32,15 @@ struct request {
     std::string method;
     std::string path;
     std::string authorization;
+    std::string query;
+    std::string content_type;
+    std::string body;
+};
+
+// Takes any method and path.
+struct application {
+    std::function<task<response>(const request&)> answer;
+    std::size_t body_bytes_max = 0;
 };
 
 struct visitor {
@@ -50,11 +59,14 @@ public:
     virtual task<response> answer(const visitor& client, const request& asked, task<response> page);
 };
 
-// Answers GET and HEAD, one request a connection, until it is destroyed.
+// Answers one request a connection, until it is destroyed. Pages are for GET and HEAD.
 class server {
 public:
     server(event_loop& loop, std::unique_ptr<listener> door, routes pages,
            std::unique_ptr<guard> keeper = std::make_unique<guard>());
+
+    server(event_loop& loop, std::unique_ptr<listener> door, application served,
+           std::unique_ptr<guard> keeper);
 
     [[nodiscard]] address local() const { return door_->local(); }
 
@@ -68,6 +80,7 @@ private:
     event_loop& loop_;
     std::unique_ptr<listener> door_;
     routes pages_;
+    application application_;
     std::unique_ptr<guard> guard_;
     std::size_t connections_ = 0;
     condition closed_one_;

@@ -1,1 +1,1 @@
-ferry_library(ferry_broker_node PUBLIC ferry_broker_handlers)
+ferry_library(ferry_broker_node PUBLIC ferry_broker_handlers ferry_broker_registry)

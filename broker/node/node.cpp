@@ -15,6 +15,7 @@
 #include "broker/node/peer_side.hpp"
 #include "broker/partitions/partition_metrics.hpp"
 #include "broker/partitions/partition_storage.hpp"
+#include "broker/registry/service.hpp"
 #include "broker/server/server.hpp"
 
 namespace ferry::broker {
@@ -143,6 +144,7 @@ struct node::parts {
     std::optional<server> clients;
 
     std::optional<http::server> pages;
+    std::unique_ptr<http::server> schema_registry;
 
     task<result<>> lock_directory(const node_settings& settings);
     task<result<>> open_metadata(const node_settings& settings, std::unique_ptr<listener> peer_entrance);
@@ -285,11 +287,22 @@ task<result<std::unique_ptr<node>>> node::start(environment& env, node_settings 
         CO_TRY_ASSIGN(page_entrance, listen_for(env.net, *settings.http, "--http"));
     }
 
+    std::unique_ptr<listener> registry_entrance;
+    if (settings.registry) {
+        CO_TRY_ASSIGN(registry_entrance, listen_for(env.net, settings.registry->listen, "--registry"));
+    }
     CO_TRY(co_await started->open_metadata(settings, std::move(peer_entrance)));
     if (is_broker) {
         CO_TRY(co_await started->start_security(settings));
         CO_TRY(co_await started->open_partitions(settings));
         CO_TRY(started->serve_clients());
+    }
+    if (registry_entrance) {
+        if (settings.registry->store.bootstrap.empty()) {
+            settings.registry->store.bootstrap = {started->listeners.front().advertised};
+        }
+        CO_TRY_ASSIGN(started->schema_registry,
+                      registry::serve(env, std::move(registry_entrance), *settings.registry));
     }
     if (page_entrance) {
         started->serve_pages(std::move(page_entrance));
@@ -310,6 +323,10 @@ std::optional<address> node::http_address() const {
     return parts_->pages ? std::optional{parts_->pages->local()} : std::nullopt;
 }
 
+std::optional<address> node::registry_address() const {
+    return parts_->schema_registry ? std::optional{parts_->schema_registry->local()} : std::nullopt;
+}
+
 task<> node::parts::stop_broker() {
     if (member) {
         co_await member->leave();
@@ -325,6 +342,7 @@ task<> node::parts::stop_broker() {
 
 task<> node::stop() {
     parts_->pages.reset();
+    parts_->schema_registry.reset();
     if (parts_->partitions) {
         co_await parts_->stop_broker();
     }

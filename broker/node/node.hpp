@@ -29,6 +29,7 @@ public:
     // With the real ports, if port 0 was asked for. The first listener's.
     [[nodiscard]] const address& advertised() const;
     [[nodiscard]] std::optional<address> http_address() const;
+    [[nodiscard]] std::optional<address> registry_address() const;
 
     // Hands its partitions over, closes the connections, and checkpoints the logs so that the next start need
     // not read them.

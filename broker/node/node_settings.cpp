@@ -82,6 +82,7 @@ result<node_settings> load_node_settings(const std::string& path) {
         root["listeners"].reject("is empty; name at least one");
     }
     settings.cluster = read_cluster_section(root["cluster"]);
+    settings.registry = registry::read_settings(root["registry"]);
     TRY(file->finish());
     return settings;
 }
@@ -112,6 +113,10 @@ result<> check_node_settings(const node_settings& settings) {
                         told.text(),
                         settings.listeners.empty() ? "--advertise HOST:PORT" : "that listener's `advertise`");
         }
+    }
+    if (settings.registry && settings.cluster.controller_only) {
+        return fail(error_kind::invalid,
+                    "a node that is only a controller cannot serve the registry; give it to a broker");
     }
     return check_cluster_settings(settings);
 }

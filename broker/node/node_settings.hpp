@@ -5,6 +5,7 @@
 #include "base/io/address.hpp"
 #include "broker/cluster/peer_settings.hpp"
 #include "broker/metadata/cluster_image.hpp"
+#include "broker/registry/settings.hpp"
 #include "broker/security/settings.hpp"
 
 namespace ferry::broker {
@@ -27,6 +28,7 @@ struct node_settings {
     std::vector<listener_settings> listeners;
     security_settings security;
     peer_settings cluster;
+    std::optional<registry::settings> registry;
 };
 
 // Checks the name and the value first.

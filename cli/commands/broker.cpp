@@ -19,6 +19,7 @@ struct broker_options {
     std::string listen;
     std::string advertise;
     std::string http;
+    std::string registry;
     std::optional<std::int32_t> node_id;
     std::string voters;
     std::string cluster_listen;
@@ -49,6 +50,10 @@ result<broker::node_settings> broker_settings_from(const broker_options& options
     TRY(take_address_flag("--listen", options.listen, settings.listen));
     TRY(take_address_flag("--advertise", options.advertise, settings.advertise));
     TRY(take_address_flag("--http", options.http, settings.http));
+    if (!options.registry.empty()) {
+        settings.registry = settings.registry.value_or(broker::registry::settings{});
+        TRY(take_address_flag("--registry", options.registry, settings.registry->listen));
+    }
     TRY(take_address_flag("--cluster-listen", options.cluster_listen, settings.cluster.listen));
     settings.cluster.controller_only = settings.cluster.controller_only || options.controller_only;
     if (!options.voters.empty()) {
@@ -82,6 +87,10 @@ task<result<exit_status>> run_broker(system_environment& system, broker::node_se
     system.catch_signals({SIGINT, SIGTERM});
     const auto http = node->http_address();
     const std::string_view role = settings.cluster.controller_only ? "controller" : "broker";
+    if (const auto registry = node->registry_address()) {
+        log::info("the schema registry is at {}://{}", settings.registry->tls ? "https" : "http",
+                  registry->text());
+    }
     log::info("{} {} is ready at {}, with its data in {}{}", role, settings.node_id,
               node->advertised().text(), settings.data,
               http ? fmt::format(" and metrics at http://{}/metrics", http->text()) : "");
@@ -109,6 +118,8 @@ action define_broker(CLI::App& command_line) {
         .add_option("--advertise", options->advertise, "Where clients are told to connect, if not there")
         ->type_name("HOST:PORT");
     command_line.add_option("--http", options->http, "Serve /metrics, /healthz and /readyz here")
+        ->type_name("HOST:PORT");
+    command_line.add_option("--registry", options->registry, "Serve a schema registry here")
         ->type_name("HOST:PORT");
     command_line.add_option("--node-id", options->node_id, "The broker's id; 0 by default")
         ->check(CLI::Range(0, INT32_MAX).description(""))

@@ -24,6 +24,7 @@ struct cluster_settings {
     std::string rack;  // Ours. Records are then fetched from a replica in it, if the leader names one.
     duration connect_timeout = 10s;
     duration request_timeout = 30s;
+    std::optional<registry_access> registry;  // Where the schemas of its records are.
 
     friend bool operator==(const cluster_settings&, const cluster_settings&) = default;
 };

@@ -35,20 +35,30 @@ inline void write_record(scratch_buffer& into, record_deltas deltas, byte_view b
     into.extend_to(std::copy(body.begin(), body.end(), begin_record(into, deltas, body.size())));
 }
 
-inline void write_record(scratch_buffer& into, record_deltas deltas, const record_content& content) {
-    std::size_t body_size = sized_field_size(content.key) + sized_field_size(content.value) +
-                            zigzag_size(std::ssize(content.headers));
+inline std::size_t body_size_of(const record_content& content) {
+    std::size_t size = sized_field_size(content.key) + sized_field_size(content.value) +
+                       zigzag_size(std::ssize(content.headers));
     for (const record_header& header : content.headers) {
-        body_size += sized_field_size(as_bytes(header.key)) + sized_field_size(header.value);
+        size += sized_field_size(as_bytes(header.key)) + sized_field_size(header.value);
     }
+    return size;
+}
 
-    std::uint8_t* at = begin_record(into, deltas, body_size);
+inline std::uint8_t* put_body(std::uint8_t* at, const record_content& content) {
     at = put_sized_field(put_sized_field(at, content.key), content.value);
     at = put_zigzag(at, std::ssize(content.headers));
     for (const record_header& header : content.headers) {
         at = put_sized_field(put_sized_field(at, as_bytes(header.key)), header.value);
     }
-    into.extend_to(at);
+    return at;
+}
+
+inline void write_record(scratch_buffer& into, record_deltas deltas, const record_content& content) {
+    into.extend_to(put_body(begin_record(into, deltas, body_size_of(content)), content));
+}
+
+inline void write_record_body(scratch_buffer& into, const record_content& content) {
+    into.extend_to(put_body(into.room(body_size_of(content)), content));
 }
 
 }  // namespace ferry::kafka

@@ -16,7 +16,7 @@ constexpr std::size_t incompressible_bytes_max = 512;
 bool can_pass_through(const batch_header& batch, std::int64_t first_offset, const batch_limits& limits) {
     return batch.magic == current_magic && !batch.control && !batch.log_append_time && batch.dense() &&
            batch.base_offset >= first_offset && (batch.size <= limits.bytes_max || batch.record_count == 1) &&
-           batch.record_count <= limits.records_max;
+           batch.record_count <= limits.records_max && limits.codec.value_or(batch.codec) == batch.codec;
 }
 
 void reencoder::begin(const batch_limits& limits) {
@@ -31,7 +31,7 @@ result<> reencoder::add(const batch_view& batch, std::int64_t first_offset) {
     return add_checked(batch, first_offset);
 }
 
-result<> reencoder::add_checked(const batch_view& batch, std::int64_t first_offset) {
+result<> reencoder::add_checked(const batch_view& batch, std::int64_t first_offset, record_editor* editor) {
     INVARIANT(!batch.control, "control batches are not copied");
     if (batch.record_count == 0 || batch.last_offset() < first_offset) {
         return {};
@@ -39,9 +39,9 @@ result<> reencoder::add_checked(const batch_view& batch, std::int64_t first_offs
     TRY(reader_.open(batch));
     const bool may_join =
         batch.codec == compression::none && batch.size <= incompressible_bytes_max && open_.record_count > 0;
-    if (batch.codec != codec_ && !may_join) {
+    if (const compression wanted = limits_.codec.value_or(batch.codec); wanted != codec_ && !may_join) {
         close_batch();
-        use_codec(batch.codec);
+        use_codec(wanted);
     }
 
     // Kafka stores an uncompressed batch without looking at its records' offsets. Numbering them by place
@@ -56,9 +56,16 @@ result<> reencoder::add_checked(const batch_view& batch, std::int64_t first_offs
                         "the batch at offset {} has a record out of order, at offset {}", batch.base_offset,
                         record.offset);
         }
-        if (record.offset >= first_offset) {
-            add_record(record);
+        if (record.offset < first_offset) {
+            continue;
         }
+        if (editor != nullptr) {
+            TRY_ASSIGN(const bool is_kept, editor->edit(record));
+            if (!is_kept) {
+                continue;
+            }
+        }
+        add_record(record);
     }
     return reader_.outcome();
 }

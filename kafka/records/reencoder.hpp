@@ -11,6 +11,7 @@ namespace ferry::kafka {
 struct batch_limits {
     std::size_t bytes_max = mib;  // Of a whole batch, as max.message.bytes counts.
     std::int32_t records_max = std::numeric_limits<std::int32_t>::max();
+    std::optional<compression> codec;  // Absent: each batch keeps its own.
 };
 
 // Whether a target takes this batch after restamp_batch, with the records from `first_offset` on just as a
@@ -33,6 +34,14 @@ struct reencoded_batch {
     std::vector<offset_run> runs;  // Where its records came from, in order. Never empty.
 };
 
+class record_editor {
+public:
+    virtual ~record_editor() = default;
+
+    // May point the record at other bytes. False leaves it out, and an error stops the batch there.
+    virtual result<bool> edit(record_view& record) = 0;
+};
+
 // Turns consecutive batches of one partition into batches that a target takes, in the same codec. It closes
 // holes, gives records their append time, splits large batches and merges small ones.
 //
@@ -50,7 +59,7 @@ public:
     result<> add(const batch_view& batch, std::int64_t first_offset);
 
     // The same for a batch whose CRC was checked before.
-    result<> add_checked(const batch_view& batch, std::int64_t first_offset);
+    result<> add_checked(const batch_view& batch, std::int64_t first_offset, record_editor* editor = nullptr);
 
     // Ends the open batch, and gives all that were made. Adding may go on afterwards.
     std::vector<reencoded_batch> finish();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
@@ -17,24 +18,27 @@ namespace {
 constexpr std::uint32_t http_head_bytes_max = 64 * kib;
 
 std::string http_request_text(const web_address& url, const http_request& request) {
-    const std::string body = request.form ? url_encoded(*request.form) : "";
-    std::string text = fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: ferry\r\nConnection: close\r\n",
-                                   request.form ? "POST" : "GET", url.target, url.authority);
+    const std::string body = request.form ? url_encoded(*request.form) : request.body;
+    const std::string_view usual_method = request.form ? "POST" : "GET";
+    std::string text =
+        fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: ferry\r\nConnection: close\r\n",
+                    request.method.empty() ? usual_method : request.method, url.target, url.authority);
     if (!request.authorization.empty()) {
         text += fmt::format("Authorization: {}\r\n", request.authorization);
     }
-    if (request.form) {
-        text += fmt::format("Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {}\r\n",
+    if (request.form || !body.empty()) {
+        text += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n",
+                            request.form ? "application/x-www-form-urlencoded" : request.content_type,
                             body.size());
     }
     return text + "\r\n" + body;
 }
 
-task<result<http_reply>> read_http_reply(stream& server) {
+task<result<http_reply>> read_http_reply(stream& server, std::size_t bytes_max) {
     namespace beast = boost::beast::http;
     beast::response_parser<beast::string_body> parser;
     parser.header_limit(http_head_bytes_max);
-    parser.body_limit(http_reply_bytes_max);
+    parser.body_limit(bytes_max);
     std::string received;
     std::array<std::uint8_t, 16 * kib> block{};
     while (!parser.is_done()) {
@@ -43,9 +47,9 @@ task<result<http_reply>> read_http_reply(stream& server) {
             received.erase(0,
                            parser.put(boost::asio::const_buffer{received.data(), received.size()}, problem));
         }
-        if ((problem && problem != beast::error::need_more) || received.size() > http_reply_bytes_max) {
+        if ((problem && problem != beast::error::need_more) || received.size() > bytes_max) {
             co_return fail(error_kind::malformed, "the reply is not HTTP, or is over {} bytes ({})",
-                           http_reply_bytes_max, problem.message());
+                           bytes_max, problem.message());
         }
         if (parser.is_done() || (!problem && !received.empty())) {
             continue;
@@ -64,9 +68,12 @@ task<result<http_reply>> converse_over_http(environment& env, const web_address&
                                             const http_request& request) {
     CO_TRY_ASSIGN(auto server, co_await env.net.connect(url.server));
     if (url.secure) {
-        CO_TRY_ASSIGN(const auto tls, co_await run_blocking(env.loop, [ca_file = request.ca_file] {
-                          return tls_client::create({.ca_file = ca_file});
-                      }));
+        std::shared_ptr<const tls_client> tls = request.tls;
+        if (!tls) {
+            CO_TRY_ASSIGN(tls, co_await run_blocking(env.loop, [ca_file = request.ca_file] {
+                              return tls_client::create({.ca_file = ca_file});
+                          }));
+        }
         auto secured = co_await tls->secure(std::move(server), url.server.host);
         if (!secured) {
             // Only the cause. The advice that follows it is about a cluster's settings.
@@ -78,7 +85,7 @@ task<result<http_reply>> converse_over_http(environment& env, const web_address&
     const std::string text = http_request_text(url, request);
     const byte_view piece = as_bytes(text);
     CO_TRY(co_await server->write({&piece, 1}));
-    co_return co_await read_http_reply(*server);
+    co_return co_await read_http_reply(*server, request.reply_bytes_max);
 }
 
 }  // namespace
@@ -119,6 +126,19 @@ std::string url_encoded(const form_fields& fields) {
         encoded += fmt::format("{}{}={}", encoded.empty() ? "" : "&", url_encoded(name), url_encoded(value));
     }
     return encoded;
+}
+
+std::string url_decoded(std::string_view text) {
+    std::string decoded;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        std::uint8_t byte = 0;
+        const char* const digits = text.data() + at + 1;
+        const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
+                               std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+        decoded += is_escape ? static_cast<char>(byte) : text[at];
+        at += is_escape ? 2 : 0;
+    }
+    return decoded;
 }
 
 task<result<http_reply>> fetch_url(environment& env, http_request request) {

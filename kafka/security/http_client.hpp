@@ -8,8 +8,9 @@
 
 #include "base/async/task.hpp"
 #include "base/io/environment.hpp"
+#include "kafka/security/tls.hpp"
 
-// Enough HTTP to ask an identity provider. It follows no redirect and uses no proxy.
+// Enough HTTP to ask an identity provider or a schema registry. It follows no redirect and uses no proxy.
 namespace ferry::kafka {
 
 inline constexpr std::size_t http_reply_bytes_max = 1 * mib;
@@ -29,6 +30,8 @@ using form_fields = std::vector<std::pair<std::string, std::string>>;
 // Escapes all but RFC 3986's unreserved characters.
 std::string url_encoded(std::string_view text);
 std::string url_encoded(const form_fields& fields);
+// A % without two hex digits stays as it is.
+std::string url_decoded(std::string_view text);
 
 struct http_request {
     std::string url;
@@ -36,6 +39,12 @@ struct http_request {
     std::string authorization;
     std::string ca_file;  // Empty: the system's roots.
     duration timeout = 10s;
+
+    std::string method;        // In place of GET or POST.
+    std::string content_type;  // Of `body`, which is in place of `form`.
+    std::string body;
+    std::shared_ptr<const tls_client> tls;  // In place of `ca_file`.
+    std::size_t reply_bytes_max = http_reply_bytes_max;
 };
 
 struct http_reply {

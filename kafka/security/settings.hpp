@@ -33,6 +33,17 @@ struct tls_settings {
     friend bool operator==(const tls_settings&, const tls_settings&) = default;
 };
 
+// How to reach a schema registry.
+struct registry_access {
+    std::vector<std::string> urls;  // Of one registry's servers.
+    tls_settings tls;
+    std::string username;
+    config::secret password;
+    config::secret token;
+
+    friend bool operator==(const registry_access&, const registry_access&) = default;
+};
+
 enum class sasl_mechanism : std::uint8_t {
     plain,
     scram_sha_256,

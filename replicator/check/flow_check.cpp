@@ -8,6 +8,7 @@
 #include "replicator/check/probes.hpp"
 #include "replicator/check/rights_check.hpp"
 #include "replicator/check/takeover_check.hpp"
+#include "replicator/check/transform_check.hpp"
 #include "replicator/config/names.hpp"
 #include "replicator/selection/topic_selector.hpp"
 #include "replicator/topics/config_policy.hpp"
@@ -72,6 +73,8 @@ task<check_section> flow_checker::run() {
     if (source_ != nullptr) {
         list_topics();
         co_await check_source();
+        std::ranges::move(co_await check_transforms(flow_, *source_, names_in(copies_)),
+                          std::back_inserter(section_.findings));
     }
     if (target_ != nullptr) {
         const std::unique_ptr<topic_admin> admin = make_topic_admin(*target_);

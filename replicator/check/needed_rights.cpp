@@ -97,6 +97,10 @@ void add_target_rights(const flow_settings& flow, std::vector<needed_right>& rig
     }
     need(acl_resource::topic, {{flow.journal_topic}}, {read, write, create, remove, alter, describe_configs},
          "keep the journal");
+    if (flow.dead_letters.is_in_use()) {
+        need(acl_resource::topic, {{flow.dead_letters.topic}}, {read, write, create, describe_configs},
+             "write dead letters");
+    }
     need(acl_resource::group, {{group_id_of(flow)}}, {read}, "share out the lanes");
     if (flow.delivery == delivery_mode::exactly_once) {
         need(acl_resource::transactional_id, {{flow.journal_topic + ".", true}}, {write},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text/words.hpp"
+#include "kafka/security/http_client.hpp"
 #include "kafka/security/tls_config.hpp"
 #include "replicator/config/names.hpp"
 #include "replicator/config/sasl_reader.hpp"
@@ -43,6 +44,41 @@ std::optional<kafka::tls_settings> read_tls(const config::node& at, std::vector<
     }
     at["verify_hostname"].read(tls.verify_hostname);
     return tls;
+}
+
+std::optional<kafka::registry_access> read_registry(const config::node& at,
+                                                    std::vector<std::string>& notices) {
+    if (!at.present()) {
+        return std::nullopt;
+    }
+    kafka::registry_access access;
+    bool has_plain_url = false;
+    for (const config::node& item : at["url"].required("its address, like https://registry:8081").items()) {
+        if (std::string url; item.read(url)) {
+            const result<kafka::web_address> parsed = kafka::web_address::parse(url);
+            if (!parsed || url.contains('?')) {
+                item.reject("expected a URL like https://HOST:PORT, without a user, a query or spaces");
+            }
+            has_plain_url = has_plain_url || (parsed && !parsed->secure);
+            access.urls.push_back(url.substr(0, url.find_last_not_of('/') + 1));
+        }
+    }
+    if (const auto tls = read_tls(at["tls"], notices); tls && has_plain_url) {
+        at["tls"].reject("takes URLs that start with https://");
+    } else {
+        access.tls = tls.value_or(kafka::tls_settings{});
+    }
+    const config::node password = at["password"];
+    (password.present() ? at["username"].required("a password needs it") : at["username"])
+        .read(access.username);
+    (access.username.empty() ? password : password.required("a username needs it")).read(access.password);
+    if (at["token"].read(access.token) && password.present()) {
+        at["token"].reject("give either a token, or a username and its password");
+    }
+    if (has_plain_url && (password.present() || at["token"].present())) {
+        notices.push_back(at.place() + ": without https, the credentials travel unencrypted");
+    }
+    return access;
 }
 
 bool read_broker_address(const config::node& at, address& into) {
@@ -109,6 +145,7 @@ kafka::cluster_settings read_cluster(const config::node& entry, std::vector<std:
         entry["rack"].reject(
             fmt::format("give a broker's `broker.rack`, of at most {} bytes", rack_bytes_max));
     }
+    cluster.registry = read_registry(entry["registry"], notices);
     entry["connect_timeout"].read(cluster.connect_timeout, 100ms, 5min);
     entry["request_timeout"].read(cluster.request_timeout, 1s, 10min);
     return cluster;

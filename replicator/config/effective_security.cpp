@@ -70,6 +70,19 @@ YAML::Node sasl_node(const kafka::sasl_settings& sasl) {
     return node;
 }
 
+YAML::Node registry_node(const kafka::registry_access& registry) {
+    YAML::Node node;
+    node["url"] = registry.urls;
+    if (registry.tls != kafka::tls_settings{}) {
+        node["tls"] = tls_files_node(registry.tls);
+        node["tls"]["verify_hostname"] = registry.tls.verify_hostname;
+    }
+    set_unless_empty(node, {{"username", registry.username},
+                            {"password", shown_secret(registry.password)},
+                            {"token", shown_secret(registry.token)}});
+    return node;
+}
+
 void add_access(YAML::Node listener, const access_settings& access) {
     if (access.tls) {
         listener["tls"] = tls_files_node(*access.tls);

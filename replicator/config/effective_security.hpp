@@ -9,6 +9,7 @@ namespace ferry::replicator {
 
 YAML::Node tls_files_node(const kafka::tls_settings& tls);
 YAML::Node sasl_node(const kafka::sasl_settings& sasl);
+YAML::Node registry_node(const kafka::registry_access& registry);
 void add_access(YAML::Node listener, const access_settings& access);
 
 }  // namespace ferry::replicator

@@ -4,6 +4,7 @@
 
 #include "base/text/quantities.hpp"
 #include "replicator/config/effective_security.hpp"
+#include "replicator/config/effective_transforms.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -34,6 +35,9 @@ YAML::Node cluster_node(const kafka::cluster_settings& cluster) {
     node["client_id"] = cluster.client_id;
     if (!cluster.rack.empty()) {
         node["rack"] = cluster.rack;
+    }
+    if (cluster.registry) {
+        node["registry"] = registry_node(*cluster.registry);
     }
     node["connect_timeout"] = duration_text(cluster.connect_timeout);
     node["request_timeout"] = duration_text(cluster.request_timeout);
@@ -121,6 +125,7 @@ YAML::Node flow_node(const flow_settings& flow) {
     node["source_defaults"] = flow.source_defaults;
     node["fence"] = std::string{name_of(flow.fence)};
     node["fence_hold"] = duration_text(flow.fence_hold);
+    add_transforms(node, flow);
     return node;
 }
 

@@ -6,6 +6,7 @@
 #include "base/text/words.hpp"
 #include "kafka/client/principal.hpp"
 #include "replicator/config/names.hpp"
+#include "replicator/config/transform_reader.hpp"
 #include "replicator/selection/topic_selector.hpp"
 #include "replicator/topics/config_policy.hpp"
 
@@ -43,30 +44,6 @@ bool looks_like_a_glob(std::string_view pattern) {
            std::all_of(pattern.begin(), pattern.end() - 1, is_topic_character);
 }
 
-void read_patterns(const config::node& at, std::vector<std::string>& into,
-                   std::vector<std::string>& notices) {
-    if (at.present()) {
-        into.clear();
-    }
-    for (const config::node& item : at.items()) {
-        std::string pattern;
-        if (!item.read(pattern)) {
-            continue;
-        }
-        if (const result<> valid = check_pattern(pattern); !valid) {
-            item.reject(valid.error().message);
-            continue;
-        }
-        if (looks_like_a_glob(pattern)) {
-            notices.push_back(
-                fmt::format("{}: in a regular expression, * only repeats the last character; "
-                            "\"{}.*\" matches names that start that way",
-                            item.place(), pattern.substr(0, pattern.size() - 1)));
-        }
-        into.push_back(std::move(pattern));
-    }
-}
-
 void read_selection(const config::node& item, flow_settings& flow, std::vector<std::string>& notices) {
     const config::node topics = item["topics"];
     read_patterns(topics.present() ? topics.required("the flow would copy nothing") : topics, flow.topics,
@@ -90,11 +67,6 @@ void read_selection(const config::node& item, flow_settings& flow, std::vector<s
         }
     }
     read_patterns(item["exclude_principals"], flow.exclude_principals, notices);
-    // Ignoring a mask would copy what it is meant to hide.
-    if (const config::node transforms = item["transforms"]; !transforms.items().empty()) {
-        transforms.reject(
-            "this version has no transforms; remove them, and exclude the topics that need one");
-    }
 }
 
 void read_renames(const config::node& at, flow_settings& flow) {
@@ -226,7 +198,31 @@ void read_copy_settings(const config::node& item, flow_settings& flow, std::vect
 
 }  // namespace
 
-flow_settings read_flow(const config::node& item, const clusters_by_alias& clusters,
+void read_patterns(const config::node& at, std::vector<std::string>& into,
+                   std::vector<std::string>& notices) {
+    if (at.present()) {
+        into.clear();
+    }
+    for (const config::node& item : at.items()) {
+        std::string pattern;
+        if (!item.read(pattern)) {
+            continue;
+        }
+        if (const result<> valid = check_pattern(pattern); !valid) {
+            item.reject(valid.error().message);
+            continue;
+        }
+        if (looks_like_a_glob(pattern)) {
+            notices.push_back(
+                fmt::format("{}: in a regular expression, * only repeats the last character; "
+                            "\"{}.*\" matches names that start that way",
+                            item.place(), pattern.substr(0, pattern.size() - 1)));
+        }
+        into.push_back(std::move(pattern));
+    }
+}
+
+flow_settings read_flow(const config::node& item, const clusters_by_alias& clusters, bool is_kept,
                         std::vector<std::string>& notices) {
     flow_settings flow;
     read_cluster_alias(item["from"], clusters, flow.source);
@@ -257,6 +253,7 @@ flow_settings read_flow(const config::node& item, const clusters_by_alias& clust
     item["fence_hold"].read(flow.fence_hold, 0s, 24h);
     read_copy_settings(item, flow, notices);
     give_default_names(flow);
+    read_transforms(is_kept ? item : item.unused(), flow, notices);
     return flow;
 }
 

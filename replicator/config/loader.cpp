@@ -123,10 +123,13 @@ result<kafka::cluster_settings> cluster_from_flag(std::string_view flag, std::st
 }
 
 result<> read_flows(config::document& file, const std::vector<config::node>& items,
-                    const clusters_by_alias& clusters, replicator_settings& settings) {
+                    const clusters_by_alias& clusters, const std::optional<std::string>& into,
+                    replicator_settings& settings) {
     const config::node root = file.root();
     for (const config::node& item : items) {
-        settings.flows.push_back(read_flow(item, clusters, settings.notices));
+        std::string to;
+        item["to"].read(to);
+        settings.flows.push_back(read_flow(item, clusters, into.value_or(to) == to, settings.notices));
     }
     if (items.size() > flows_max) {
         root["flows"].reject(fmt::format("one file has at most {} flows", flows_max));
@@ -159,7 +162,7 @@ result<replicator_settings> read_settings(config::document& file, const std::opt
     const config::node clusters_node = root["clusters"].required("describe the clusters that the flows name");
     const std::vector<config::node> items = flow_items(root);
     const clusters_by_alias clusters = read_clusters(clusters_node, find_uses(items, into), settings.notices);
-    TRY(read_flows(file, items, clusters, settings));
+    TRY(read_flows(file, items, clusters, into, settings));
     if (into) {
         TRY(keep_flows_into(*into, settings.flows));
     }
@@ -173,7 +176,7 @@ result<replicator_settings> read_flows_only(config::document& file) {
     for (const config::node& item : items) {
         for (const config::node& side : {item["from"], item["to"]}) {
             if (std::string alias; side.read(alias)) {
-                clusters[alias] = {.alias = alias};
+                clusters[alias] = {.alias = alias, .registry = kafka::registry_access{}};
                 // It also names a folder.
                 if (const result<> valid = check_name(alias, alias_length_max); !valid) {
                     side.reject(valid.error().message);
@@ -182,7 +185,7 @@ result<replicator_settings> read_flows_only(config::document& file) {
         }
     }
     replicator_settings settings;
-    TRY(read_flows(file, items, clusters, settings));
+    TRY(read_flows(file, items, clusters, std::nullopt, settings));
     return settings;
 }
 

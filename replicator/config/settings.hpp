@@ -15,6 +15,7 @@
 #include "base/time.hpp"
 #include "kafka/client/settings.hpp"
 #include "replicator/config/access_settings.hpp"
+#include "replicator/config/transform_settings.hpp"
 
 // The replicator's settings, with their defaults. docs/configuration.md describes each.
 namespace ferry::replicator {
@@ -162,6 +163,10 @@ struct flow_settings {
     bool source_defaults = true;  // For retention and compaction, where a topic sets none.
     bool follow_deleted_records = false;
     bool follow_deleted_topics = false;
+
+    std::vector<transform_settings> transforms;  // In the order in which they apply.
+    dead_letter_settings dead_letters;
+    std::optional<schema_settings> schemas;
 
     fence_choice fence = fence_choice::automatic;
     duration fence_hold = 120s;  // Before a size fence is lifted. Java's producers retry for this long.

@@ -15,7 +15,8 @@ failover_context::failover_context(environment& environment, failover_host& flow
       source_admin{make_topic_admin(source)},
       target_admin{make_topic_admin(target)},
       journals{source, flow},
-      offsets{source, target, flow, control()->lanes()} {}
+      offsets{source, target, flow, control()->lanes()},
+      editors{env, flow} {}
 
 task<result<>> failover_context::look_at_source() {
     if (const result<> read = co_await journals.catch_up(); !read) {

@@ -7,6 +7,7 @@
 #include "replicator/groups/translator.hpp"
 #include "replicator/lane/lane_plan.hpp"
 #include "replicator/status/flow_status.hpp"
+#include "replicator/subjects/schema_desk.hpp"
 #include "replicator/topics/topic_admin.hpp"
 
 namespace ferry::replicator {
@@ -78,6 +79,7 @@ struct failover_context {
     std::unique_ptr<topic_admin> target_admin;
     upstream journals;
     translator offsets;
+    schema_desk editors;  // It writes to no registry.
 };
 
 std::vector<std::string> names_of(const scoped_topics& topics);

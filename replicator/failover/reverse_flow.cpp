@@ -46,6 +46,12 @@ flow_settings reverse_of(const flow_settings& flow, const std::set<std::string>&
         reverse.exclude_topics.push_back(fmt::format("(.*{})?heartbeats", as_pattern(flow.separator)));
     }
     reverse.renames.clear();
+    // What comes back is not masked again.
+    reverse.transforms.clear();
+    reverse.dead_letters = {};
+    if (flow.dead_letters.is_in_use()) {
+        reverse.exclude_topics.push_back(as_pattern(flow.dead_letters.topic));
+    }
     reverse.routes = {};
     reverse.start = start_earliest{};
 

@@ -44,6 +44,8 @@ void put(const partition_status& in, posted::Partition& out) {
     out.set_copied_records(in.copied_records);
     out.set_copied_bytes(in.copied_bytes);
     out.set_reencoded_records(in.reencoded_records);
+    out.set_filtered_records(in.filtered_records);
+    out.set_dead_letters(in.dead_letters);
     out.set_lost_records(in.lost_records);
     for (const auto& [why, count] : in.incident_counts) {
         (*out.mutable_incident_counts())[std::to_underlying(why)] = count;
@@ -72,6 +74,8 @@ partition_status take(const posted::Partition& in, const posted::Partition& name
         .copied_records = in.copied_records(),
         .copied_bytes = in.copied_bytes(),
         .reencoded_records = in.reencoded_records(),
+        .filtered_records = in.filtered_records(),
+        .dead_letters = in.dead_letters(),
         .lost_records = in.lost_records(),
     };
     for (const auto& [why, count] : in.incident_counts()) {

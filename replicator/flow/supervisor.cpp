@@ -117,6 +117,10 @@ supervisor::supervisor(environment& env, flow_settings settings, std::string ins
       duties_{env.loop} {
     duties_.spawn(follow_journal());
     duties_.spawn(follow_topics());
+    if (settings_.schemas) {
+        subjects_.emplace(env, settings_, [this] { return leads() && !is_retired() ? plan_ : nullptr; });
+        duties_.spawn(subjects_->run());
+    }
 }
 
 task<> supervisor::follow_journal() {
@@ -380,6 +384,9 @@ std::vector<std::string> supervisor::notices() const {
     }
     if (crew_ && crew_->member.notice()) {
         all.push_back(*crew_->member.notice());
+    }
+    if (subjects_) {
+        all.insert(all.end(), subjects_->notices().begin(), subjects_->notices().end());
     }
     all.insert(all.end(), upstream_.notices().begin(), upstream_.notices().end());
     if (topics_) {

@@ -9,6 +9,7 @@
 #include "replicator/flow/journal_keeper.hpp"
 #include "replicator/flow/news_desk.hpp"
 #include "replicator/origins/upstream.hpp"
+#include "replicator/subjects/subject_keeper.hpp"
 
 namespace ferry::replicator {
 
@@ -88,6 +89,7 @@ private:
     std::optional<error> target_problem_;
     std::shared_ptr<const lane_plan> plan_;
     std::shared_ptr<crew> crew_;
+    std::optional<subject_keeper> subjects_;
     bool has_started_ = false;
     bool stopping_ = false;
 

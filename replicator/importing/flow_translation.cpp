@@ -6,6 +6,7 @@
 
 #include "replicator/config/names.hpp"
 #include "replicator/importing/java_patterns.hpp"
+#include "replicator/importing/transform_translation.hpp"
 
 namespace ferry::replicator::importing {
 namespace {
@@ -51,6 +52,7 @@ public:
     void run(bool knows_principals) {
         refuse_plug_ins();
         translate_topics(copying_, naming_, flow_);
+        translate_transforms(copying_, naming_, flow_);
         translate_topic_configs();
         translate_acls(knows_principals);
         translate_state();
@@ -80,11 +82,6 @@ private:
                     connector.refuse_plug_in(name, instead);
                 }
             }
-        }
-        if (!copying_.plain("transforms").value_or("").empty()) {
-            copying_.refuse_plug_in(
-                "transforms",
-                "Remove the transforms. Ferry has `rename` for names; exclude the topics that need more");
         }
         for (const char* name : {"key.converter", "value.converter", "header.converter"}) {
             const key_reader& holder = copying_.has(name) ? copying_ : worker_;

@@ -37,7 +37,7 @@ constexpr auto catalogue = std::to_array<known_keys>({
     {R"(topic\.creation\..*|use\.incremental\.alter\.configs|auto\.create\.topics\.enable|allow\.auto\.create\.topics)",
      "ferry creates and configures the copies itself"},
     {R"(errors\..*)", "a record that cannot be copied halts its partition, and is never skipped"},
-    {R"((transforms|predicates)(\..*)?)", "no transform is in use"},
+    {R"((transforms|predicates)(\..*)?)", "no transform that is in use needs it"},
     {R"(config\.providers(\..*)?|config\.action\.reload)",
      "ferry looks up references itself, and follows secret files as they change"},
     {R"(ssl\.(protocol|enabled\.protocols|cipher\.suites|provider|(key|trust)manager\.algorithm|secure\.random\.implementation))",

@@ -45,11 +45,17 @@ void batch_queue::note_epoch(std::int32_t epoch) {
 }
 
 result<std::vector<outgoing_batch>> batch_queue::cut(kafka::reencoder& reencoder,
-                                                     const kafka::batch_limits& limits, bool one_only) {
+                                                     const kafka::batch_limits& limits, bool one_only,
+                                                     treatment* treating) {
     const queued_batch& first = batches_[next_];
     const std::size_t end = one_only ? next_ + 1 : merge_end();
+    bool passes = end == next_ + 1 && kafka::can_pass_through(first.view, cut_position().value, limits);
+    if (treating != nullptr) {
+        treating->begin_at(cut_position().value);
+        TRY_ASSIGN(passes, passes ? treating->leaves_alone(first.view, limits.bytes_max) : false);
+    }
     std::vector<outgoing_batch> made;
-    if (end == next_ + 1 && kafka::can_pass_through(first.view, cut_position().value, limits)) {
+    if (passes) {
         made.push_back({
             .bytes = first.bytes,
             .record_count = first.view.record_count,
@@ -61,19 +67,20 @@ result<std::vector<outgoing_batch>> batch_queue::cut(kafka::reencoder& reencoder
         return made;
     }
 
-    auto merged = reencode(reencoder, limits, end);
+    auto merged = reencode(reencoder, limits, end, treating);
     if (!merged && end > next_ + 1) {
         // One of them does not decode. Those before it still go.
-        return cut(reencoder, limits, true);
+        return cut(reencoder, limits, true, treating);
     }
     TRY_ASSIGN(made, std::move(merged));
+    const bool is_stopped = treating != nullptr && treating->stopped_by();
+    const source_offset reached{is_stopped ? treating->stopped_by()->offset
+                                           : batches_[end - 1].view.next_offset()};
     if (made.empty()) {
-        // Compaction has left no record after the position.
-        batches_.erase(batches_.begin() + static_cast<std::ptrdiff_t>(next_),
-                       batches_.begin() + static_cast<std::ptrdiff_t>(end));
+        cut_to(reached);  // Compaction or a filter has left no record.
         return made;
     }
-    made.back().source_end = {batches_[end - 1].view.next_offset()};
+    made.back().source_end = reached;
     if (one_only) {
         made.resize(1);
     }
@@ -92,11 +99,18 @@ std::size_t batch_queue::merge_end() const {
 }
 
 result<std::vector<outgoing_batch>> batch_queue::reencode(kafka::reencoder& reencoder,
-                                                          const kafka::batch_limits& limits,
-                                                          std::size_t end) const {
+                                                          const kafka::batch_limits& limits, std::size_t end,
+                                                          treatment* treating) const {
     reencoder.begin(limits);
     for (std::size_t i = next_; i < end; ++i) {
-        TRY(reencoder.add_checked(batches_[i].view, std::max(cut_, batches_[i].from).value));
+        const result<> added =
+            reencoder.add_checked(batches_[i].view, std::max(cut_, batches_[i].from).value, treating);
+        // The records before an obstacle still go.
+        if (!added && treating != nullptr && treating->stopped_by() &&
+            treating->stopped_by()->offset > cut_position().value) {
+            break;
+        }
+        TRY(added);
     }
     std::vector<outgoing_batch> made;
     source_offset reached = cut_position();
@@ -106,6 +120,10 @@ result<std::vector<outgoing_batch>> batch_queue::reencode(kafka::reencoder& reen
                 return fail(error_kind::malformed, "its records' offsets are out of order");
             }
             reached = {run.first + run.count};
+        }
+        if (treating != nullptr &&
+            treating->takes_as_too_large(batch.bytes, batch.runs.front().first, limits.bytes_max)) {
+            continue;
         }
         made.push_back({std::move(batch.bytes), batch.record_count, batch.max_timestamp,
                         std::move(batch.runs), reached, true});

@@ -8,6 +8,7 @@
 #include "checkpoint/offsets.hpp"
 #include "kafka/records/committed_filter.hpp"
 #include "kafka/records/reencoder.hpp"
+#include "replicator/lane/treatment.hpp"
 
 namespace ferry::replicator {
 
@@ -45,7 +46,9 @@ public:
     // Makes the next batches for the target, by passthrough if that can be. With `one_only` it merges nothing
     // and gives one batch at most.
     result<std::vector<outgoing_batch>> cut(kafka::reencoder& reencoder, const kafka::batch_limits& limits,
-                                            bool one_only);
+                                            bool one_only, treatment* treating = nullptr);
+    // Where the last cut ended. One that gives no batch has passed records that need no copying.
+    [[nodiscard]] source_offset cut_end() const { return cut_; }
     // What was cut and is not released will be cut again.
     void uncut();
     // The target has everything before `end`.
@@ -81,7 +84,8 @@ private:
     void note_epoch(std::int32_t epoch);
     [[nodiscard]] std::size_t merge_end() const;
     result<std::vector<outgoing_batch>> reencode(kafka::reencoder& reencoder,
-                                                 const kafka::batch_limits& limits, std::size_t end) const;
+                                                 const kafka::batch_limits& limits, std::size_t end,
+                                                 treatment* treating) const;
     void cut_to(source_offset end);
 
     // Unlike the standard one, it takes no memory until it is used.

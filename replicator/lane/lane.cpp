@@ -150,6 +150,11 @@ lane_partition& lane::partition_named(const kafka::topic_partition& source) {
         place->second.source = source;
         place->second.has_priority = first_match(priorities_, source.topic) != nullptr;
         place->second.target = {selector_.target_name(source.topic), source.partition};
+        if (topic_editor* editor = context_.schemas.editor_for(source.topic);
+            editor != nullptr || context_.flow.dead_letters.takes_too_large) {
+            place->second.pipe.treat_with(
+                std::make_unique<treatment>(context_.flow, editor, context_.peeking, source.partition));
+        }
     }
     return place->second;
 }

@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "checkpoint/control_log.hpp"
 #include "replicator/config/names.hpp"
+#include "replicator/subjects/subject_keeper.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -18,9 +19,14 @@ std::optional<std::string> producer_name(const flow_settings& flow, std::int32_t
     return transactional_id_of(flow, lane);
 }
 
+bool is_about_content(cause why) {
+    return why == cause::unreadable || why == cause::schema_clash || why == cause::schema_missing;
+}
+
 // A halt at a record is rechecked by fetching that record again, however large it is.
 bool is_cheap_to_recheck(cause why) {
-    return why != cause::record_refused && why != cause::source_corrupt && why != cause::too_large;
+    return why != cause::record_refused && why != cause::source_corrupt && why != cause::too_large &&
+           !is_about_content(why);
 }
 
 }  // namespace
@@ -41,6 +47,8 @@ lane_context::lane_context(environment& environment, flow_settings settings, std
       producer{target, producer_name(flow, index)},
       control_log{target, flow.journal_topic},
       journal{target, {flow.journal_topic, checkpoint::journal_partition_of(index)}},
+      schemas{env, flow,
+              [this](const std::string& topic) { return is_written_on_target(*plan, flow, topic); }},
       work_arrived{env.loop},
       routes_changed{env.loop},
       inspection_wanted{env.loop} {}
@@ -124,6 +132,48 @@ void lane_context::halt_at_damage(lane_partition& partition, source_offset offse
                     offset.value, flow.source.alias, why.message));
 }
 
+void lane_context::meet_obstacle(lane_partition& partition, const error& why) {
+    const treatment* treating = partition.pipe.treating();
+    const std::optional<treatment::obstacle> obstacle =
+        treating != nullptr ? treating->stopped_by() : std::nullopt;
+    if (obstacle && !obstacle->unreadable) {
+        partition.term.awaits_schemas = true;
+        return awaiting_schemas_.spawn(await_schemas(partition));
+    }
+    doubt_target(partition);
+    if (!obstacle) {
+        return halt_at_damage(partition, partition.pipe.queue().cut_position(), why);
+    }
+    halt_at_record(
+        partition, cause::unreadable, {obstacle->offset},
+        fmt::format(
+            "The record at offset {} on {} is not copied, since {}. This partition is halted. Correct the "
+            "transform, or set `on_unreadable: dead-letter` to go on without such records.",
+            obstacle->offset, flow.source.alias, why.message));
+}
+
+task<> lane_context::await_schemas(lane_partition& partition) {
+    const result<> learned = co_await schemas.learn(*partition.pipe.treating()->editor());
+    if (!std::exchange(partition.term.awaits_schemas, false)) {
+        co_return;
+    }
+    mark_ready(partition);
+    if (learned || !partition.term.verified) {
+        co_return;
+    }
+    doubt_target(partition);
+    const bool is_clash = learned.error().kind == error_kind::in_use;
+
+    halt_partition(
+        partition, is_clash ? cause::schema_clash : cause::schema_missing,
+        fmt::format("The next records of {} cannot be copied before their schema: {}. This partition is "
+                    "halted, and is tried again.{}",
+                    partition.source.topic, learned.error().message,
+                    is_clash
+                        ? " Set `ids: rewrite` in the flow's `schemas`, or purge that schema on the target."
+                        : ""));
+}
+
 // Only a write shows this on a target that does not tell its topics' settings.
 void lane_context::halt_for_append_time(lane_partition& partition) {
     halt_at_record(
@@ -194,6 +244,13 @@ void lane_context::confirm_haul(lane_partition& partition) const {
     const haul committed = *std::exchange(partition.unconfirmed, std::nullopt);
     const std::int64_t now = to_millis(loop().wall_now());
     partition.lag.advance(committed.progress.position);
+    partition.filtered_records += committed.filtered_records;
+    partition.dead_letters += committed.dead_letters;
+    // No write shows that such a halt is over, if the records behind it are all left out.
+    if (partition.halted && is_about_content(partition.halted->shown.why) &&
+        committed.progress.position > partition.halted->position) {
+        clear_halt(partition);
+    }
     const instant moment = loop().now();
     latency_histogram latency;
     for (const written_batch& batch : committed.batches) {

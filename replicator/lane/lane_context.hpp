@@ -13,6 +13,7 @@
 #include "replicator/lane/lane_plan.hpp"
 #include "replicator/lane/source/fetch_budget.hpp"
 #include "replicator/origins/origin_filter.hpp"
+#include "replicator/subjects/schema_desk.hpp"
 
 namespace ferry::replicator {
 
@@ -58,6 +59,8 @@ struct lane_context {
     // The same for a halt at one record, which is also written to the journal, once.
     void halt_at_record(lane_partition& partition, cause why, source_offset offset, std::string explanation);
     void halt_at_damage(lane_partition& partition, source_offset offset, const error& why);
+    // The partition's next batch cannot be made. It halts, or waits for the batch's schemas.
+    void meet_obstacle(lane_partition& partition, const error& why);
     void halt_for_append_time(lane_partition& partition);
     // A request for the partition failed. Elections pass in seconds, so it halts only if that goes on.
     void source_failed(lane_partition& partition, const error& why);
@@ -91,6 +94,8 @@ struct lane_context {
     std::int64_t journal_end = 0;
     kafka::codec_set codecs{plan->memory->decompressed_bytes_max()};
     kafka::reencoder reencoder{codecs};
+    kafka::record_reader peeking{codecs};
+    schema_desk schemas;
 
     std::map<kafka::topic_partition, lane_partition> partitions;  // Never erased, so pointers stay good.
     std::vector<lane_partition*> ready;
@@ -104,6 +109,11 @@ struct lane_context {
 
     std::optional<std::string> problem;  // Why the lane is not committing.
     std::set<std::string> notices;
+
+private:
+    task<> await_schemas(lane_partition& partition);
+
+    task_group awaiting_schemas_{env.loop};
 };
 
 }  // namespace ferry::replicator

@@ -50,6 +50,7 @@ struct partition_term {
     leftover left_open = leftover::none;
     route searched;  // The target when it was last found to have no leftover.
     bool drop_unsent = false;
+    bool awaits_schemas = false;
     bool listed_ready = false;
     bool in_transaction = false;  // The transaction under way will journal its position,
     bool added = false;           // and may write to it.
@@ -90,6 +91,8 @@ struct lane_partition {
     std::int64_t copied_records = 0;
     std::int64_t copied_bytes = 0;
     std::int64_t reencoded_records = 0;
+    std::int64_t filtered_records = 0;
+    std::int64_t dead_letters = 0;
     moving_summary age_at_read;  // These two in milliseconds.
     moving_summary latency;
     moving_summary bytes;

@@ -40,6 +40,8 @@ partition_status status_of(const lane_context& lane, const lane_partition& parti
         .copied_records = partition.copied_records,
         .copied_bytes = partition.copied_bytes,
         .reencoded_records = partition.reencoded_records,
+        .filtered_records = partition.filtered_records,
+        .dead_letters = partition.dead_letters,
     };
     const instant now = lane.loop().now();
     status.recent = {partition.age_at_read.read(now), partition.latency.read(now),
@@ -80,6 +82,12 @@ lane_report report_on(const lane_context& lane, bool has_read_journal) {
         .incidents = {lane.state().incidents().begin(), lane.state().incidents().end()},
         .notices = {lane.notices.begin(), lane.notices.end()},
     };
+    for (const std::string& topic : lane.schemas.topics_with_strange_ids()) {
+        report.notices.push_back(
+            fmt::format("Values in {} start like a schema's id that the registry of {} lacks, and pass "
+                        "unchanged. If they have no schemas, leave the topic out of `schemas.topics`.",
+                        topic, lane.flow.source.alias));
+    }
     report.partitions.reserve(lane.partitions.size());
     for (const auto& [name, partition] : lane.partitions) {
         if (!lane.plan->left_out.contains(name.topic) &&

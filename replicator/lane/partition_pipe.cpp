@@ -70,13 +70,20 @@ void partition_pipe::begin_epoch() {
     known_to_broker_ = false;
     haul_ = {};
     discard();
+    if (treatment_) {
+        treatment_->begin_at(0);
+    }
+}
+
+bool partition_pipe::may_cut() const {
+    return queue_.has_uncut() && !(treatment_ && treatment_->is_full());
 }
 
 bool partition_pipe::can_send() const {
     // A broker that does not know the producer takes any sequence, so it would append the batches behind a
     // refused one.
     const std::size_t window = known_to_broker_ && !isolating() ? batches_in_flight_max : 1;
-    const bool has_batch = in_flight_ < written_.size() || !unsent_.empty() || queue_.has_uncut();
+    const bool has_batch = in_flight_ < written_.size() || !unsent_.empty() || may_cut();
     return has_batch && in_flight_ < window && failures_.empty();
 }
 
@@ -86,14 +93,23 @@ result<std::optional<shared_bytes>> partition_pipe::send(kafka::reencoder& reenc
         return written_[in_flight_++].batch.bytes;
     }
     while (unsent_.empty()) {
-        if (!queue_.has_uncut()) {
+        if (!may_cut()) {
             return std::nullopt;
         }
         kafka::batch_limits limits{.bytes_max = bytes_max};
         if (isolating()) {
             limits.records_max = isolating_records_max_;
         }
-        TRY_ASSIGN(auto made, queue_.cut(reencoder, limits, isolating()));
+        if (treatment_ && treatment_->editor() != nullptr) {
+            limits.codec = treatment_->editor()->codec();
+        }
+        TRY_ASSIGN(auto made, queue_.cut(reencoder, limits, isolating(), treatment_.get()));
+        // What needs no copying is passed once all before it is acknowledged.
+        if (made.empty() && written_.empty()) {
+            queue_.release(queue_.cut_end());
+        } else if (made.empty()) {
+            written_.back().batch.source_end = queue_.cut_end();
+        }
         std::ranges::move(made, std::back_inserter(unsent_));
     }
     const outgoing_batch& batch = written_.emplace_back(sent_batch{std::move(unsent_.front())}).batch;
@@ -207,6 +223,9 @@ void partition_pipe::take_back() {
     unsent_.clear();
     next_sequence_ = acknowledged_sequence_;
     queue_.uncut();
+    if (treatment_) {
+        treatment_->begin_at(queue_.position().value);
+    }
 }
 
 void partition_pipe::discard() {

@@ -25,6 +25,8 @@ struct written_batch {
 struct haul {
     checkpoint::partition_progress progress;
     std::vector<written_batch> batches;
+    std::int64_t filtered_records = 0;
+    std::int64_t dead_letters = 0;
 };
 
 // What follows from a failed write, once every batch that was in flight has been answered.
@@ -49,8 +51,15 @@ class partition_pipe {
 public:
     // Goes on from the journal's record. Nothing may be in flight.
     void restart(const checkpoint::partition_record& record);
+    void treat_with(std::unique_ptr<treatment> treating) { treatment_ = std::move(treating); }
+    // Null if its batches just pass.
+    [[nodiscard]] treatment* treating() const { return treatment_.get(); }
     // Until the next restart: the first batch must land here, or somebody else is writing.
     void expect_first_at(target_offset end) { first_expected_ = end; }
+    // A commit has put its marker there, though no batch may have been written.
+    void note_marker() {
+        first_expected_ = first_expected_.transform([](target_offset end) { return end + 1; });
+    }
     // A new producer epoch: what was in flight is forgotten, and sequences start at 0.
     void begin_epoch();
 
@@ -63,7 +72,7 @@ public:
     [[nodiscard]] bool owes_resend() const { return in_flight_ < written_.size(); }
 
     // The next batch, stamped and counted as in flight, or nothing. It fails on a batch that cannot be
-    // decoded.
+    // decoded, and at an obstacle of its treatment.
     result<std::optional<shared_bytes>> send(kafka::reencoder& reencoder, std::size_t bytes_max,
                                              kafka::producer_stamp producer);
 
@@ -88,12 +97,14 @@ private:
 
     [[nodiscard]] bool isolating() const { return queue_.position() < isolate_until_; }
     [[nodiscard]] setback setback_of(setback::step next, const error& why) const;
+    [[nodiscard]] bool may_cut() const;
     void stamp_next(const outgoing_batch& batch, kafka::producer_stamp producer);
     setback conclude_failure();
     void isolate(const outgoing_batch& refused);
     void take_back();
 
     batch_queue queue_;
+    std::unique_ptr<treatment> treatment_;
     boost::container::deque<outgoing_batch> unsent_;
     boost::container::deque<sent_batch>
         written_;  // Stamped, and not acknowledged. The first `in_flight_` are on their way.

@@ -6,6 +6,13 @@
 
 namespace ferry::replicator {
 
+void allow_for_transforms(marked_log& original, marked_log& copy, schema_desk& editors) {
+    if (editors.rules().alters(original.name.topic)) {
+        original.editors = &editors;
+        original.editor = copy.editor = editors.editor_for(original.name.topic);
+    }
+}
+
 task<result<std::vector<record_mark>>> mark_reader::next_page() {
     CO_TRY_ASSIGN(const kafka::log_page page,
                   co_await kafka::read_page(log_.cluster, log_.name, next_, {level_, page_bytes_}));
@@ -18,11 +25,17 @@ task<result<std::vector<record_mark>>> mark_reader::next_page() {
     for (const kafka::batch_view& batch : page.batches) {
         has_met_transactions_ |= batch.producer.transactional;
         const bool is_restamped = log_.is_copy && batch.log_append_time;
+        const bool is_edited = log_.editor != nullptr && !log_.is_copy;
+        CO_TRY(is_edited ? co_await log_.editors->prepare(*log_.editor, reader, batch, next_, end_)
+                         : result<>{});
         CO_TRY(reader.open(batch));
         for (kafka::record_view record; reader.next(record);) {
-            if (record.offset >= next_ && record.offset < end_) {
+            if (record.offset >= next_ && record.offset < end_ &&
+                (!is_edited || log_.editor->edit(record, log_.name.partition) == topic_editor::fate::kept)) {
+                const byte_view compared =
+                    log_.editor != nullptr ? record.key.value_or(byte_view{}) : record.body;
                 marks.push_back({record.offset, record.timestamp, record.timestamp >= 0 && !is_restamped,
-                                 std::hash<std::string_view>{}(as_text(record.body))});
+                                 std::hash<std::string_view>{}(as_text(compared))});
             }
         }
         CO_TRY(reader.outcome());

@@ -5,6 +5,7 @@
 
 #include "kafka/client/log_access.hpp"
 #include "kafka/records/compression/codec_set.hpp"
+#include "replicator/subjects/schema_desk.hpp"
 
 namespace ferry::replicator {
 
@@ -26,12 +27,19 @@ struct marked_log {
     kafka::cluster& cluster;
     kafka::topic_partition name;
     bool is_copy = false;
+    // For a topic with transforms. The original is read as they leave it, and only keys are compared, since
+    // another mirror lays a changed value out in its own way.
+    schema_desk* editors = nullptr;
+    topic_editor* editor = nullptr;
 
     [[nodiscard]] task<result<std::int64_t>> offset_at(
         std::int64_t timestamp, kafka::isolation level = kafka::isolation::read_uncommitted) const {
         return kafka::list_offset(cluster, name, timestamp, level);
     }
 };
+
+// Has both allow for the transforms of the topic, if it has any.
+void allow_for_transforms(marked_log& original, marked_log& copy, schema_desk& editors);
 
 // Reads a range of one partition, in pages that grow from small ones.
 class mark_reader {

@@ -59,6 +59,8 @@ void fill_progress(v1::PartitionStatus& out, const partition_status& partition) 
     out.set_copied_records(partition.copied_records);
     out.set_copied_bytes(partition.copied_bytes);
     out.set_reencoded_records(partition.reencoded_records);
+    out.set_filtered_records(partition.filtered_records);
+    out.set_dead_letters(partition.dead_letters);
     out.set_lost_records(partition.lost_records);
 }
 

@@ -67,6 +67,8 @@ struct partition_status {
     std::int64_t copied_records = 0;
     std::int64_t copied_bytes = 0;
     std::int64_t reencoded_records = 0;
+    std::int64_t filtered_records = 0;
+    std::int64_t dead_letters = 0;
     // Over the life of the flow, from the journal.
     std::int64_t lost_records = 0;
     std::map<cause, std::int64_t> incident_counts;

@@ -1,5 +1,7 @@
 #include <array>
 
+#include <fmt/format.h>
+
 #include "kafka/records/record_fields.hpp"
 #include "schemas/avro/avro_schema.hpp"
 

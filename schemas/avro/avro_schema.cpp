@@ -7,7 +7,7 @@
 namespace ferry::schemas {
 namespace {
 
-// The library keeps its last error, and its counts of references, in plain globals.
+// The library keeps its last error, and its primitive types' counts of references, in globals.
 std::mutex avro_library_mutex;
 
 static_assert(static_cast<int>(avro_kind::choice) == AVRO_UNION &&
@@ -135,9 +135,15 @@ private:
     std::map<avro_schema_t, const avro_type*> named_;
 };
 
-void release_library_tree(void* tree) {
-    const std::lock_guard alone{avro_library_mutex};
-    avro_schema_decref(static_cast<avro_schema_t>(tree));
+using library_tree = std::unique_ptr<avro_obj_t, decltype(&avro_schema_decref)>;
+
+result<library_tree> parse_with_library(const json& declared) {
+    const std::string structure = text_of(structure_of(declared));
+    avro_schema_t parsed = nullptr;
+    if (avro_schema_from_json_length(structure.data(), structure.size(), &parsed) != 0) {
+        return fail(error_kind::malformed, "it is no valid Avro schema: {}", avro_strerror());
+    }
+    return library_tree{parsed, avro_schema_decref};
 }
 
 }  // namespace
@@ -149,17 +155,12 @@ result<shared_schema> avro_schema::parse(const std::string& text, std::span<cons
         TRY_ASSIGN(json declared, parse_json(index < dependencies.size() ? dependencies[index].text : text));
         wrapper["fields"].push_back({{"name", fmt::format("_{}", index)}, {"type", std::move(declared)}});
     }
-    const std::string structure = text_of(structure_of(wrapper));
 
     auto made = std::make_shared<avro_schema>();
     made->text_ = text;
     const std::lock_guard alone{avro_library_mutex};
-    avro_schema_t parsed = nullptr;
-    if (avro_schema_from_json_length(structure.data(), structure.size(), &parsed) != 0) {
-        return fail(error_kind::malformed, "it is no valid Avro schema: {}", avro_strerror());
-    }
-    made->library_tree_ = {parsed, release_library_tree};
-    TRY_ASSIGN(const avro_type* whole, avro_joiner{made->types_}.join(parsed, wrapper));
+    TRY_ASSIGN(const library_tree parsed, parse_with_library(wrapper));
+    TRY_ASSIGN(const avro_type* whole, avro_joiner{made->types_}.join(parsed.get(), wrapper));
     made->root_ = whole->fields.back().type;
     TRY_ASSIGN(const json written, write_avro_type(*made->root_));
     made->identity_ = text_of(written);
@@ -176,11 +177,9 @@ result<std::string> avro_schema::as_json(std::string_view payload) const {
     TRY(edit({.action = field_action::match}, payload, unchanged));
 
     const std::lock_guard alone{avro_library_mutex};
-    auto* const tree = static_cast<avro_schema_t>(library_tree_.get());
-    avro_schema_t root =
-        avro_schema_record_field_get_by_index(tree, static_cast<int>(avro_schema_record_size(tree)) - 1);
-    avro_value_iface_t* const kind =
-        avro_generic_class_from_schema(is_avro_link(root) ? avro_schema_link_target(root) : root);
+    TRY_ASSIGN(const json whole, write_avro_type(*root_));
+    TRY_ASSIGN(const library_tree parsed, parse_with_library(whole));
+    avro_value_iface_t* const kind = avro_generic_class_from_schema(parsed.get());
     avro_reader_t reader = avro_reader_memory(payload.data(), std::ssize(payload));
     avro_value_t value;
     char* written = nullptr;

@@ -73,7 +73,6 @@ private:
     std::string identity_;
     std::deque<avro_type> types_;
     const avro_type* root_ = nullptr;
-    std::shared_ptr<void> library_tree_;  // Its last field is the root.
 };
 
 }  // namespace ferry::schemas

@@ -63,10 +63,12 @@ private:
     // Its whole text. A list or an object is used up by this.
     static result<std::string_view> extent_of(ondemand::value& value, ondemand::json_type type) {
         std::string_view text = value.raw_json_token();
-        if ((type == ondemand::json_type::object &&
-             value.get_object().raw_json().get(text) != simdjson::SUCCESS) ||
-            (type == ondemand::json_type::array &&
-             value.get_array().raw_json().get(text) != simdjson::SUCCESS)) {
+        const auto take_all = [&](auto opened) {
+            return opened.error() == simdjson::SUCCESS &&
+                   opened.value_unsafe().raw_json().get(text) == simdjson::SUCCESS;
+        };
+        if ((type == ondemand::json_type::object && !take_all(value.get_object())) ||
+            (type == ondemand::json_type::array && !take_all(value.get_array()))) {
             return not_json();
         }
         return without_blanks_behind(text);
@@ -205,7 +207,8 @@ struct json_room {
 }  // namespace
 
 result<std::size_t> edit_json(const field_rule& rule, std::string_view text, std::string& into) {
-    thread_local json_room room;
+    thread_local std::optional<json_room> kept;
+    json_room& room = kept ? *kept : kept.emplace();
     room.padded.assign(text).append(simdjson::SIMDJSON_PADDING, ' ');
     result<std::size_t> hits = 0;
     if (ondemand::document document;
@@ -216,8 +219,7 @@ result<std::size_t> edit_json(const field_rule& rule, std::string_view text, std
         hits = not_json();
     }
     if (text.size() > json_room_kept_max) {
-        room.parser = {};
-        std::string{}.swap(room.padded);
+        kept.reset();
     }
     return hits;
 }

@@ -10,7 +10,7 @@ build_packages=(
     libboost1.81-dev libssl-dev libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
     prometheus-cpp-dev libyaml-cpp-dev libre2-dev libfmt-dev libcli11-dev
     libzstd-dev liblz4-dev libsnappy-dev libisal-dev libdeflate-dev zlib1g-dev libxxhash-dev
-    libkrb5-dev nlohmann-json3-dev
+    libkrb5-dev nlohmann-json3-dev libsimdjson-dev libavro-dev libprotoc-dev
 )
 test_packages=(libgtest-dev libgmock-dev python3-venv kcat git openssl krb5-kdc krb5-admin-server krb5-user
     libsasl2-modules-gssapi-mit librdkafka-dev)

@@ -93,3 +93,8 @@ class Cluster(ABC):
         for node in self.nodes:
             node.check_running()
         return len(self.client.metadata(seconds=1).brokers) == len(self.nodes)
+
+
+def stored_bytes(cluster: Cluster) -> bytes:
+    """All of its files. Compressed batches hide what they hold."""
+    return b"".join(file.read_bytes() for file in (cluster.folder / "data").rglob("*") if file.is_file())

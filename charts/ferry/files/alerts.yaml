@@ -67,6 +67,18 @@ groups:
           runbook_url: docs/alerts.md#ferryrecordslost
 
       # A topic with a short retention never has much headroom, and is safe while it is caught up.
+      # A series can begin above zero, which increase() does not see.
+      - alert: FerryDeadLetters
+        expr: |
+          group by (namespace, flow, topic) (
+            increase(ferry_dead_letters_total[1h]) > 0
+            or (ferry_dead_letters_total > 0 unless ferry_dead_letters_total offset 1h)
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.flow }} has left records of {{ $labels.topic }} out of the copy."
+          runbook_url: docs/alerts.md#ferrydeadletters
+
       - alert: FerryRetentionHeadroomLow
         expr: |
           min by (namespace, flow, topic) (ferry_retention_headroom_seconds < 3600 and ferry_lag_seconds > 60)

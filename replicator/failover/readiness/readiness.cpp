@@ -144,6 +144,31 @@ void check_reverse(assessment& check) {
     }
 }
 
+void check_transforms(assessment& check) {
+    const failover_context& context = check.context;
+    // A drill fails at any warning, and these are as the operator wants them.
+    const severity level = check.order.kind == operation_kind::drill ? severity::note : severity::warning;
+    std::vector<std::string> altered;
+    for (const scoped_topic& topic : check.draft.request.topics) {
+        if (context.editors.rules().alters(topic.name) || context.flow.dead_letters.takes_too_large) {
+            altered.push_back(topic.name);
+        }
+    }
+    if (!altered.empty()) {
+        check.note(
+            level, "altered_copy",
+            fmt::format("The copy of {} is altered: transforms or dead letters change or leave out records. "
+                        "Applications on {} get them so, and a failback does not restore them.",
+                        a_few_of(altered), context.target.alias()));
+    }
+    if (context.flow.schemas && context.flow.schemas->rewrites_ids) {
+        check.note(level, "altered_copy",
+                   fmt::format("Schema ids are rewritten. Applications on {0} must use the registry of {0}, "
+                               "and a key with an id may hash to another partition there.",
+                               context.target.alias()));
+    }
+}
+
 task<result<>> assess_failover(assessment& check) {
     failover_context& context = check.context;
     const result<> reached = co_await reach_source(check);
@@ -155,6 +180,7 @@ task<result<>> assess_failover(assessment& check) {
         check_reverse(check);
     }
     check_partitions(check);
+    check_transforms(check);
     if (check.is_forced() || reached) {
         CO_TRY(co_await check_groups(check));
         CO_TRY(co_await check_rights(check));

@@ -13,13 +13,17 @@ constexpr duration drill_comparison_time = 10s;
 
 task<result<std::optional<kept_record>>> next_record(kafka::cluster& cluster, kafka::topic_partition which,
                                                      std::int64_t from, std::int64_t end,
-                                                     record_cursor::producer_filter wanted) {
+                                                     record_cursor::producer_filter wanted,
+                                                     schema_desk* editors = nullptr) {
     CO_TRY_ASSIGN(const std::int64_t start,
                   co_await kafka::list_offset(cluster, which, kafka::earliest_offset,
                                               kafka::isolation::read_committed));
     kafka::codec_set codecs;
     record_cursor cursor{cluster, codecs, std::move(which), std::max(from, start), end, std::move(wanted)};
     cursor.read_little();
+    if (editors != nullptr) {
+        cursor.edit_with(*editors);
+    }
     CO_TRY_ASSIGN(const kept_record* record, co_await cursor.peek());
     co_return record != nullptr ? std::optional{*record} : std::nullopt;
 }
@@ -32,8 +36,9 @@ task<result<bool>> resumes_alike(failover_context& context, checkpoint::partitio
         return context.flow.naming == topic_naming::prefix ||
                context.control()->producer_ids().contains(producer);
     };
-    CO_TRY_ASSIGN(const auto original, co_await next_record(context.source, record.source, at.on_source,
-                                                            record.position.value, is_local));
+    CO_TRY_ASSIGN(const auto original,
+                  co_await next_record(context.source, record.source, at.on_source, record.position.value,
+                                       is_local, &context.editors));
     CO_TRY_ASSIGN(const auto copy, co_await next_record(context.target, record.target(), at.on_target,
                                                         record.target_end.value, is_copied));
     co_return original&& copy ? original->has_content_of(*copy) : original.has_value() == copy.has_value();
@@ -114,7 +119,8 @@ step_task compare_step(workbench& bench) {
             const auto config = configs.find(at.source.topic);
             const bool is_compacted =
                 config != configs.end() && config->second && config->second->has_policy("compact");
-            if (!alike.contains(key) || (!alike.at(key) && is_compacted)) {
+            if (!alike.contains(key) ||
+                (!alike.at(key) && (is_compacted || context.flow.dead_letters.takes_too_large))) {
                 ++untested;
             } else if (alike.at(key)) {
                 ++proven;

@@ -118,7 +118,7 @@ step_task prepare_step(workbench& bench) {
         const std::int32_t partitions = partition_count(context.target.view(), copy);
         orders[lacking.at(copy)->local] = order_like(configs ? &*configs : nullptr, partitions, context.flow);
     }
-    checkpoint::report_part report;
+    checkpoint::report_part report{.findings = co_await copy_last_schemas(bench)};
     for (const auto& [name, made] : co_await create_topics(*context.target_admin, std::move(orders))) {
         if (made) {
             awaited[name] = made->partitions;
@@ -177,7 +177,9 @@ step_task grant_step(workbench& bench) {
         note += fmt::format("{}Added {}.", note.empty() ? "" : " ",
                             counted(static_cast<std::int64_t>(granted), "ACL"));
     }
-    co_return done(note, {.findings = co_await restore_settings(bench, earlier)});
+    std::vector<finding> findings = co_await restore_settings(bench, earlier);
+    std::ranges::move(co_await open_subjects(bench), std::back_inserter(findings));
+    co_return done(note, {.findings = std::move(findings)});
 }
 
 step_task unfence_step(workbench& bench) {

@@ -8,6 +8,7 @@
 #include "replicator/failover/reverse_flow.hpp"
 #include "replicator/failover/steps/steps.hpp"
 #include "replicator/topics/topic_creation.hpp"
+#include "replicator/transforms/dead_letter.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -21,18 +22,23 @@ constexpr duration set_aside_attempt_time = 5s;
 // Copies one partition's stranded records, a page in each transaction.
 class side_writer {
 public:
-    side_writer(failover_context& context, kafka::producer_session& producer, partition_row row,
-                std::string side_topic)
+    side_writer(failover_context& context, kafka::producer_session& producer, schema_desk& editors,
+                partition_row row, std::string side_topic)
         : context_{context},
           producer_{producer},
           row_{std::move(row)},
-          side_{std::move(side_topic), row_.source.partition} {}
+          side_{std::move(side_topic), row_.source.partition},
+          editors_{editors} {}
 
     // Gives whether it has reached the end.
     task<result<bool>> run(instant deadline) {
         CO_TRY_ASSIGN(std::int64_t next, co_await find_resume_point());
         while (next < row_.source_end && context_.loop().now() < deadline) {
             CO_TRY_ASSIGN(const auto page, co_await kafka::read_page(context_.source, row_.source, next));
+            for (const kafka::batch_view& batch :
+                 editor_ != nullptr ? std::span{page.batches} : std::span<const kafka::batch_view>{}) {
+                CO_TRY(co_await editors_.prepare(*editor_, reader_, batch));
+            }
             CO_TRY_ASSIGN(std::vector<shared_bytes> batches, repack(page, next));
             CO_TRY(co_await write(std::move(batches)));
             next = page.next_offset;
@@ -78,6 +84,26 @@ private:
         return {};
     }
 
+    // The side topic is on the target too, so it gets what the copy would have got.
+    result<> append(kafka::record_view record) {
+        using enum topic_editor::fate;
+        const std::string origin = origin_prefix() + std::to_string(record.offset);
+        const kafka::record_header mark{origin_header, as_bytes(origin)};
+        const result<topic_editor::fate> fate =
+            editor_ != nullptr ? editor_->edit(record, row_.source.partition) : kept;
+        if (!fate) {
+            dead_letter::of(context_.flow, record, "unreadable", fate.error().message)
+                .append_to(builder_, context_.source.alias(), row_.source, mib, {&mark, 1});
+        } else if (*fate == awaits_schema) {
+            return fail(error_kind::unreachable, "a schema is not known yet");
+        } else if (*fate == kept) {
+            std::vector<kafka::record_header> headers = record.headers();
+            headers.push_back(mark);
+            builder_.append(record.timestamp, {record.key, record.value, headers});
+        }
+        return {};
+    }
+
     result<std::vector<shared_bytes>> repack(const kafka::log_page& page, std::int64_t first) {
         std::vector<shared_bytes> batches;
         for (const kafka::batch_view& batch : page.batches) {
@@ -90,10 +116,7 @@ private:
                 if (record.offset < first || record.offset >= row_.source_end) {
                     continue;
                 }
-                const std::string origin = origin_prefix() + std::to_string(record.offset);
-                std::vector<kafka::record_header> headers = record.headers();
-                headers.push_back({origin_header, as_bytes(origin)});
-                builder_.append(record.timestamp, {record.key, record.value, headers});
+                TRY(append(record));
                 if (builder_.record_bytes() >= side_batch_bytes) {
                     batches.push_back(builder_.finish());
                     builder_.begin({.codec = batch.codec});
@@ -128,6 +151,8 @@ private:
     kafka::producer_session& producer_;
     partition_row row_;
     kafka::topic_partition side_;
+    schema_desk& editors_;
+    topic_editor* editor_ = editors_.editor_for(row_.source.topic);
     kafka::codec_set codecs_;
     kafka::record_reader reader_{codecs_};
     kafka::batch_builder builder_{codecs_};
@@ -191,6 +216,7 @@ step_task set_aside_step(workbench& bench) {
     CO_TRY(co_await producer.begin_epoch());
 
     const instant deadline = context.loop().now() + set_aside_attempt_time;
+    schema_desk editors{context.env, context.flow, [](const std::string& /*topic*/) { return true; }};
     std::set<std::string> side_topics;
     for (const auto& [which, row] : bench.subject->partitions) {
         const std::string& side_topic =
@@ -198,7 +224,7 @@ step_task set_aside_step(workbench& bench) {
         if (bench.memory.set_aside.contains(which)) {
             continue;
         }
-        side_writer writer{context, producer, row, side_topic};
+        side_writer writer{context, producer, editors, row, side_topic};
         const result<bool> is_finished = co_await writer.run(deadline);
         if (!is_finished) {
             co_return fail(is_finished.error().within(fmt::format("{} into {}", which.text(), side_topic)));

@@ -86,6 +86,10 @@ step_task compare_step(workbench& bench);
 step_task canary_step(workbench& bench);
 step_task clean_up_step(workbench& bench);
 
+// A registry's trouble holds up no failover. These report it, and the subject keeper tries again.
+task<std::vector<finding>> copy_last_schemas(workbench& bench);
+task<std::vector<finding>> open_subjects(workbench& bench);
+
 // Where a group's journaled offset goes on the target. Absent if the topics have been replaced since.
 std::optional<kafka::topic_partition> place_on_target(const failover_context& context,
                                                       const kafka::topic_partition& source,

@@ -39,7 +39,9 @@ comparison::comparison(failover_context& context, compared_range range, verifica
       is_shared_{has_been_primary(context, range_.record)},
       originals_{context.source, codecs_, range_.record.source, range_.source_first, range_.source_end},
       copies_{context.target, codecs_, range_.record.target(), range_.target_first, range_.target_end},
-      source_offset_{range_.source_first} {}
+      source_offset_{range_.source_first} {
+    originals_.edit_with(context.editors);
+}
 
 task<result<bool>> comparison::go_on() {
     const auto bytes_read = [this] {
@@ -126,6 +128,11 @@ task<result<>> comparison::judge_lone_original(kept_record original) {
     }
     CO_TRY_ASSIGN(const std::int64_t place, co_await mapped(side::source, original.offset));
     CO_TRY_ASSIGN(const std::int64_t owner, co_await mapped(side::target, place));
+    if (owner != original.offset &&
+        may_be_dead_letter(context_.flow, original, range_.target_batch_bytes_max)) {
+        ++too_large_;
+        co_return {};
+    }
     if (!range_.target_is_compacted || owner != original.offset) {
         found_ = {"missing", range_.record.source, original.offset, place, "The copy lacks this record."};
         co_return {};

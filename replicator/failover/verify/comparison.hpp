@@ -20,6 +20,7 @@ struct compared_range {
     std::int64_t target_end = 0;
     bool source_is_compacted = false;
     bool target_is_compacted = false;
+    std::size_t target_batch_bytes_max = mib;
     bool is_to_the_end = false;  // So nothing but ferry's own records may follow it in a copy.
 };
 
@@ -35,6 +36,8 @@ public:
     [[nodiscard]] std::int64_t source_offset() const { return source_offset_; }
     [[nodiscard]] const std::optional<difference>& found() const { return found_; }
     [[nodiscard]] bool has_passed_over() const { return has_passed_over_; }
+
+    [[nodiscard]] std::int64_t dead_letters() const { return too_large_ + originals_.unreadable(); }
 
 private:
     task<result<bool>> step();
@@ -63,6 +66,7 @@ private:
     // Keys whose record the copy lacks, each with its offset. A later record of the key must explain that.
     std::unordered_map<std::size_t, std::int64_t> cleaned_keys_;
     bool has_passed_over_ = false;
+    std::int64_t too_large_ = 0;
     std::optional<difference> found_;
 };
 

@@ -5,7 +5,12 @@ namespace ferry::replicator {
 task<result<const kept_record*>> record_cursor::peek() {
     while (records_.empty()) {
         if (next_batch_ < page_.batches.size()) {
-            CO_TRY(unpack(page_.batches[next_batch_++]));
+            const kafka::batch_view& batch = page_.batches[next_batch_++];
+            if (!wanted_ || wanted_(batch.producer.id)) {
+                CO_TRY(editor_ != nullptr ? co_await editors_->prepare(*editor_, reader_, batch, next_, end_)
+                                          : result<>{});
+                CO_TRY(unpack(batch));
+            }
             continue;
         }
         next_ = std::max(next_, page_.next_offset);
@@ -26,13 +31,23 @@ task<result<const kept_record*>> record_cursor::peek() {
     co_return &records_.front();
 }
 
-result<> record_cursor::unpack(const kafka::batch_view& batch) {
-    if (wanted_ && !wanted_(batch.producer.id)) {
-        return {};
+result<bool> record_cursor::edit(kafka::record_view& record) {
+    using enum topic_editor::fate;
+    const result<topic_editor::fate> fate =
+        editor_ != nullptr ? editor_->edit(record, which_.partition) : kept;
+    if (fate == awaits_schema) {
+        return fail(error_kind::unreachable, "a schema is not known yet");
     }
+    unreadable_ += fate ? 0 : 1;
+    return fate == kept;
+}
+
+result<> record_cursor::unpack(const kafka::batch_view& batch) {
     TRY(reader_.open(batch));
     for (kafka::record_view record; reader_.next(record);) {
-        if (record.offset >= next_ && record.offset < end_) {
+        TRY_ASSIGN(const bool is_wanted,
+                   record.offset >= next_ && record.offset < end_ ? edit(record) : false);
+        if (is_wanted) {
             records_.push_back({
                 .offset = record.offset,
                 .timestamp = record.timestamp,

@@ -5,6 +5,7 @@
 
 #include "kafka/client/log_access.hpp"
 #include "kafka/records/record_reader.hpp"
+#include "replicator/subjects/schema_desk.hpp"
 
 namespace ferry::replicator {
 
@@ -21,6 +22,15 @@ struct kept_record {
         return timestamp == other.timestamp && body == other.body;
     }
 };
+
+// For a record that the copy lacks. Compression only shrinks it, so one well under the limit was not too
+// large.
+inline bool may_be_dead_letter(const flow_settings& flow, const kept_record& record,
+                               std::size_t batch_bytes_max) {
+    constexpr std::size_t framing_bytes_max = 256;
+    return flow.dead_letters.takes_too_large &&
+           record.body.size() + record.body.size() / 100 + framing_bytes_max > batch_bytes_max;
+}
 
 // Reads the committed records of a range of one partition, as a consumer would. It holds one page.
 class record_cursor {
@@ -41,11 +51,18 @@ public:
     void pop() { records_.pop_front(); }
 
     [[nodiscard]] std::int64_t bytes_read() const { return bytes_read_; }
+    // Gives the records as the flow would copy them, and only those that it would.
+    void edit_with(schema_desk& editors) {
+        editors_ = &editors;
+        editor_ = editors.editor_for(which_.topic);
+    }
+    [[nodiscard]] std::int64_t unreadable() const { return unreadable_; }
     // For a cursor that will give only a record or two.
     void read_little() { page_bytes_ = 16 * kib; }
 
 private:
     result<> unpack(const kafka::batch_view& batch);
+    result<bool> edit(kafka::record_view& record);
 
     kafka::cluster& cluster_;
     kafka::record_reader reader_;
@@ -53,6 +70,9 @@ private:
     std::int64_t next_;
     std::int64_t end_;
     producer_filter wanted_;
+    schema_desk* editors_ = nullptr;
+    topic_editor* editor_ = nullptr;
+    std::int64_t unreadable_ = 0;
     std::int32_t page_bytes_ = mib;
     kafka::log_page page_;
     std::size_t next_batch_ = 0;

@@ -152,6 +152,9 @@ private:
         range.source_is_compacted = is_compacted(source_configs_, record.source.topic);
         range.target_is_compacted = is_compacted(target_configs_, record.target_topic);
         range.is_to_the_end = !order_.until;
+        if (const result<topic_configs>& configs = target_configs_.at(record.target_topic)) {
+            range.target_batch_bytes_max = configs->max_message_bytes().value_or(mib);
+        }
         comparison reading{context_, range, so_far_};
         for (bool more = true; more;) {
             CO_TRY_ASSIGN(more, co_await reading.go_on());
@@ -162,6 +165,13 @@ private:
         ++so_far_.partitions_done;
         if (reading.found() && so_far_.differences.size() < differences_max) {
             so_far_.differences.push_back(*reading.found());
+        }
+        if (context_.editors.rules().alters(record.source.topic)) {
+            note(fmt::format("{} is compared as the present transforms leave it.", record.source.topic));
+        }
+        if (reading.dead_letters() > 0) {
+            note(fmt::format("The copy of {} lacks {} that could not be read, or were too large.",
+                             record.source.text(), counted(reading.dead_letters(), "record")));
         }
         if (reading.has_passed_over()) {
             note(fmt::format("A rescue left records of {} uncopied on purpose.", record.source.topic));

@@ -122,8 +122,10 @@ task<> takeover_scout::find_stop(lane_partition& partition, std::int64_t end) {
     const std::optional<std::int64_t> saved = workers_.saved(partition.source);
     result<stopping_point> found = stopping_point{};
     if (end > 0 && !lane_.has_only_own_records(partition, saved.has_value())) {
-        found = co_await find_stopping_point(
-            {{lane_.source, partition.source}, {lane_.target, partition.target, true}, end, saved});
+        stopping_question asked{
+            {lane_.source, partition.source}, {lane_.target, partition.target, true}, end, saved};
+        allow_for_transforms(asked.original, asked.copy, lane_.schemas);
+        found = co_await find_stopping_point(std::move(asked));
     }
     if (!found) {
         if (lane_.out_of_patience(partition)) {

@@ -80,7 +80,8 @@ task<result<>> batch_sender::take_in_ready() {
             if (!std::exchange(term.in_transaction, true)) {
                 members_.push_back(partition);
             }
-            if (!term.added && !term.drop_unsent && !partition->pipe.queue().empty()) {
+            if (!term.added && !term.drop_unsent && !term.awaits_schemas &&
+                !partition->pipe.queue().empty()) {
                 newcomers.push_back(partition);
             }
             return true;
@@ -188,8 +189,8 @@ task<result<>> batch_sender::find_new_leaders() {
 }
 
 bool batch_sender::has_batch(const lane_partition& partition, const leader_work& work) const {
-    const bool takes_new =
-        !partition.term.drop_unsent && (!work.had_turn || is_open()) && leaderless_.empty();
+    const bool takes_new = !partition.term.drop_unsent && !partition.term.awaits_schemas &&
+                           (!work.had_turn || is_open()) && leaderless_.empty();
     return partition.pipe.can_send() && (takes_new || partition.pipe.owes_resend());
 }
 
@@ -256,8 +257,7 @@ std::vector<lane_partition*> batch_sender::fill(produce::request& request, leade
             static_cast<std::size_t>(size_limit_of(partition).value_or(assumed_batch_bytes_max));
         auto batch = partition.pipe.send(lane_.reencoder, limit, lane_.producer.stamp(0));
         if (!batch) {
-            lane_.doubt_target(partition);
-            lane_.halt_at_damage(partition, partition.pipe.queue().cut_position(), batch.error());
+            lane_.meet_obstacle(partition, batch.error());
         } else if (*batch) {
             bytes += (*batch)->size();
             batches.emplace_back(&partition, std::move(**batch));

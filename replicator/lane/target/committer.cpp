@@ -115,12 +115,15 @@ task<result<>> committer::transact() {
         conclude(entry, sender.members());
         co_return {};
     }
+    std::vector<kafka::topic_partition> written;
+    written.reserve(sender.added().size() + 1);
+    if (dead_letters_.has_letters()) {
+        CO_TRY_ASSIGN(written.emplace_back(), co_await dead_letters_.write());
+    }
     checkpoint::sealed_entry sealed =
         lane_.chain.seal(std::move(entry), lane_.loop().wall_now(), snapshot_next_);
     CO_TRY_ASSIGN(const std::int64_t offset, co_await write_entry(sealed, !sender.added().empty()));
     CO_TRY(co_await lane_.producer.commit());
-    std::vector<kafka::topic_partition> written;
-    written.reserve(sender.added().size());
     for (const lane_partition* partition : sender.added()) {
         written.push_back(partition->target);
     }
@@ -173,6 +176,12 @@ checkpoint::journal_entry committer::describe(const std::vector<lane_partition*>
         }
         const checkpoint::slot number = *lane_.state().slot_of(partition->source);
         haul taken = partition->pipe.take_haul();
+        if (treatment* treating = partition->pipe.treating()) {
+            omissions left_out = treating->take_before(taken.progress.position.value);
+            taken.filtered_records = left_out.filtered;
+            taken.dead_letters = std::ssize(left_out.dead_letters);
+            dead_letters_.add(*partition, std::move(left_out.dead_letters));
+        }
         if (taken.progress.position != lane_.state().partitions()[number].position) {
             entry.progress[number] = taken.progress;
             partition->unconfirmed = std::move(taken);
@@ -297,8 +306,11 @@ void committer::conclude(const checkpoint::journal_entry& entry,
         if (partition->unconfirmed) {
             lane_.confirm_haul(*partition);
         }
+        if (partition->term.added && lane_.producer.transactional_id()) {
+            partition->pipe.note_marker();
+        }
         partition->term.in_transaction = partition->term.added = false;
-        if (!partition->pipe.queue().empty()) {
+        if (!partition->pipe.queue().empty() && !partition->term.awaits_schemas) {
             lane_.mark_ready(*partition);
         }
         if (!partition->term.verified) {

@@ -4,6 +4,7 @@
 
 #include "replicator/lane/lane_context.hpp"
 #include "replicator/lane/target/batch_sender.hpp"
+#include "replicator/lane/target/dead_letter_writer.hpp"
 
 namespace ferry::replicator {
 
@@ -37,6 +38,7 @@ private:
     void conclude_change(lane_partition& partition);
 
     lane_context& lane_;
+    dead_letter_writer dead_letters_{lane_};
     bool snapshot_next_;
     std::int32_t journal_sequence_ = 0;
     instant next_commit_;

@@ -21,6 +21,7 @@ CASES: dict[str, tuple[Callable[[Trial], Iterator[Figure]], list[Backlog]]] = {
     "lz4": (bulk.lz4, []),
     "zstd": (bulk.zstd, [ZSTD]),
     "plain": (bulk.plain, [PLAIN]),
+    "masking": (bulk.masking, []),
     "tls": (bulk.tls, []),
     "tens": (bulk.tens, [TENS]),
     "singles": (bulk.singles, [SINGLES]),

@@ -36,6 +36,8 @@ bool run_imports(byte_view input);
 seed_list import_seeds();
 bool run_quorum(byte_view input);
 seed_list quorum_seeds();
+bool run_schemas(byte_view input);
+seed_list schema_seeds();
 
 inline constexpr auto targets = std::to_array<target>({
     {"requests", run_requests, request_seeds},
@@ -47,6 +49,7 @@ inline constexpr auto targets = std::to_array<target>({
     {"key_stores", run_key_stores, key_store_seeds},
     {"imports", run_imports, import_seeds},
     {"quorum", run_quorum, quorum_seeds},
+    {"schemas", run_schemas, schema_seeds},
 });
 
 }  // namespace ferry::fuzz

@@ -9,6 +9,7 @@ from harness.process import run
 
 LATEST = "4.4.0"
 MIRROR_MAKER = "4.1.1"
+AVRO = "1.12.2"
 CLASS_ARCHIVE = "classes.jsa"
 
 ARTIFACTS = {
@@ -35,24 +36,31 @@ _DEPENDENCY = (
 _COPY = "org.apache.maven.plugins:maven-dependency-plugin:2.8:copy-dependencies"
 
 
-def _pom(version: str) -> str:
+def _pom(artifacts: list[tuple[str, str, str]]) -> str:
     # The simple logger is the only one on the class path, and it needs no configuration file.
-    wanted = [("org.slf4j", "slf4j-simple", "1.7.36")]
-    wanted += [("org.apache.kafka", artifact, version) for artifact in ARTIFACTS[version]]
+    wanted = [("org.slf4j", "slf4j-simple", "1.7.36"), *artifacts]
     return _POM.format(dependencies="\n".join(_DEPENDENCY.format(*each) for each in wanted))
 
 
 @functools.cache
 def jar_folder(version: str) -> Path:
-    with cache_entry(f"kafka-{version}") as home:
+    return _resolve(f"kafka-{version}", [("org.apache.kafka", each, version) for each in ARTIFACTS[version]])
+
+
+def avro_jar_folder() -> Path:
+    return _resolve(f"avro-{AVRO}", [("org.apache.avro", "avro", AVRO)])
+
+
+def _resolve(name: str, artifacts: list[tuple[str, str, str]]) -> Path:
+    with cache_entry(name) as home:
         jars, pom, resolved = home / "jars", home / "pom.xml", home / "resolved-pom.xml"
-        wanted = [jars / f"{artifact}-{version}.jar" for artifact in ARTIFACTS[version]]
+        wanted = [jars / f"{artifact}-{version}.jar" for _, artifact, version in artifacts]
         if resolved.exists() and all(jar.exists() for jar in wanted):
             return jars
         if not shutil.which("mvn"):
             raise FileNotFoundError("Maven is needed to fetch Apache Kafka. scripts/test installs it.")
         (jars / CLASS_ARCHIVE).unlink(missing_ok=True)  # It fits only the class path that it was made with.
-        pom.write_text(_pom(version))
+        pom.write_text(_pom(artifacts))
         options = [
             f"-DoutputDirectory={jars}",
             "-DincludeScope=runtime",

@@ -19,6 +19,7 @@ east.bootstrap.servers = east-1.example.com:9092, east-2.example.com:9092
 west.bootstrap.servers = west.example.com:9092
 east->west.enabled = true
 """
+SMT = "org.apache.kafka.connect.transforms."
 SCRAM = "org.apache.kafka.common.security.scram.ScramLoginModule required"
 LOGIN = "east.security.protocol = SASL_SSL\neast.sasl.mechanism = SCRAM-SHA-512\n"
 CONNECTOR = {
@@ -137,7 +138,16 @@ def test_each_key_is_reported_and_no_secret(attempt):
             "Java plug-in com.example.Policy. For unchanged names",
         ),
         ("topic.filter.class = com.example.Filter", "Write `topics`"),
-        ("east->west.transforms = mask", "Java plug-in mask"),
+        ("transforms = a\ntransforms.a.type = com.example.Mask", "Java plug-in com.example.Mask"),
+        (
+            f"transforms = a\ntransforms.a.type = {SMT}ReplaceField$Value\ntransforms.a.include = x",
+            "`exclude`",
+        ),
+        (
+            f"transforms = a\ntransforms.a.type = {SMT}RegexRouter\ntransforms.a.regex = e(.*)\n"
+            "transforms.a.replacement = $1",
+            "Start the pattern with east",
+        ),
         ("value.converter = org.apache.kafka.connect.json.JsonConverter", "ByteArrayConverter"),
         (LOGIN + "east.sasl.jaas.config = com.example.Login required;", "Java plug-in com.example.Login"),
         ("topics = (?!test).*", "list them in the excludes"),
@@ -391,3 +401,45 @@ def test_a_secured_file_runs_as_it_is(apache_kafka, apache_secured, unique, tmp_
     launch(Successor(tmp_path, properties))
 
     assert apache_secured.client.read(f"{unique}.{unique}", at_least=10) == apache_kafka.client.read(unique)
+
+
+def test_connects_own_transforms_are_mapped(attempt):
+    more = rf"""
+        transforms = mask, trim, stamp, clean, skip, route
+        transforms.mask.type = {SMT}MaskField$Value
+        transforms.mask.fields = ssn, a.b
+        transforms.mask.replacement = xxx
+        transforms.mask.predicate = people
+        transforms.trim.type = {SMT}ReplaceField$Key
+        transforms.trim.exclude = pin
+        transforms.trim.renames = old:new
+        transforms.stamp.type = {SMT}InsertHeader
+        transforms.stamp.header = region
+        transforms.stamp.value.literal = eu
+        transforms.clean.type = {SMT}DropHeaders
+        transforms.clean.headers = trace.id
+        transforms.skip.type = {SMT}Filter
+        transforms.skip.predicate = marked
+        transforms.skip.negate = true
+        transforms.route.type = {SMT}RegexRouter
+        transforms.route.regex = east\\.raw-(.*)
+        transforms.route.replacement = east.$1
+        predicates = people, marked
+        predicates.people.type = {SMT}predicates.TopicNameMatches
+        predicates.people.pattern = east.people-.*
+        predicates.marked.type = {SMT}predicates.HasHeaderKey
+        predicates.marked.name = export
+        """
+    done = attempt(PROPERTIES + textwrap.dedent(more))
+
+    (flow,) = result(done)["flows"]
+    assert flow["transforms"] == [
+        {"mask": {"topics": ["people-.*"], "fields": ["ssn", r"a\.b"], "with": "xxx"}},
+        {"drop_fields": {"in": "key", "fields": ["pin"]}},
+        {"rename_fields": {"in": "key", "fields": {"old": "new"}}},
+        {"add_headers": {"headers": {"region": "eu"}}},
+        {"drop_headers": {"headers": [r"trace\.id"]}},
+        {"filter": {"keep": {"header": "export"}}},
+    ]
+    assert (flow["naming"], flow["rename"]) == ("prefix", [{"from": "raw-(.*)", "to": r"\1"}])
+    assert "no effect" not in done.stderr

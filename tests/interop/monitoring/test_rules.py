@@ -160,6 +160,13 @@ def test_lost_records_fire_for_an_hour_and_not_again_when_their_lane_moves(expec
     expect(series, {9: [], 10: lost, 69: lost, 72: [], 199: [], 205: [], 300: lost, 365: []})
 
 
+def test_dead_letters_warn_for_an_hour_also_in_a_new_series(expect):
+    letters = [in_f("FerryDeadLetters", topic="orders")]
+    series = {orders("ferry_dead_letters_total"): "_x10 3x189 4x99"}
+
+    expect(series, {9: [], 10: letters, 69: letters, 72: [], 200: letters, 262: []})
+
+
 def test_records_lost_while_no_instance_ran_fire_at_the_first_sample(expect):
     series = {
         orders("ferry_lost_records_total", "a"): "0x9 stale",

@@ -53,6 +53,19 @@ def plain(trial: Trial) -> Iterator[Figure]:
     yield from _large_batches(trial, "Uncompressed", PLAIN)
 
 
+def masking(trial: Trial) -> Iterator[Figure]:
+    mask = {"transforms": [{"mask": {"fields": ["id"]}}]}
+    ours = trial.ours(
+        lambda contender: copy_backlog(contender, trial.job(LZ4.topic, flow=mask), LZ4, is_altered=True)
+    )
+    rates = (
+        [each.records_per_cpu_second / 1000 for each in runs]
+        for runs in (ours, trial.theirs(copier(trial, LZ4)))
+    )
+    label = "Masking one field: thousand records per CPU-second"
+    yield Figure(label, next(rates), f"{MIRROR_MAKER}, only copying", next(rates), ratio_at_least=3)
+
+
 def tls(trial: Trial) -> Iterator[Figure]:
     run = copier(trial, LZ4, listener="TLS")
     ours, theirs = (megabytes(trial, LZ4, runs) for runs in trial.both(run))

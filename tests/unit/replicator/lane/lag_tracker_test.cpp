@@ -92,5 +92,22 @@ TEST(lag_tracker, headroom_is_the_nearer_of_the_time_and_the_size_limit) {
     EXPECT_EQ(lag.headroom_seconds({.time = 1min}, now), 0);
 }
 
+TEST(trusted_clock, confirms_the_last_ends_only_while_it_is_trusted) {
+    const auto clock = std::make_shared<wall_time>(wall_time{10s});
+    lag_tracker tracker;
+    tracker.observe({wall_time{10s}, {5}, {5}});
+    tracker.trust(clock);
+
+    *clock = wall_time{20s};
+    EXPECT_EQ(tracker.caught_up(), std::nullopt);
+    tracker.advance({5});
+    EXPECT_EQ(tracker.caught_up(), wall_time{20s});
+
+    tracker.end_trust();
+    *clock = wall_time{30s};
+    EXPECT_EQ(tracker.caught_up(), wall_time{20s});
+    EXPECT_EQ(tracker.ends()->time, wall_time{20s});
+}
+
 }  // namespace
 }  // namespace ferry::replicator

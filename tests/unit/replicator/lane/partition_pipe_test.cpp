@@ -245,5 +245,27 @@ TEST_F(partition_pipe_test, a_leader_epoch_is_journaled_only_once_the_position_i
     EXPECT_THAT(pipe.take_haul().progress.source_epochs, ElementsAre(checkpoint::epoch_start{5, {1}}));
 }
 
+TEST_F(partition_pipe_test, what_is_left_out_behind_a_refused_batch_is_not_passed_before_it) {
+    const flow_settings flow{.dead_letters = {.takes_too_large = true}};
+    kafka::record_reader reader{codecs};
+    pipe.treat_with(std::make_unique<treatment>(flow, nullptr, reader, 0));
+    warm_up();
+    ASSERT_THAT(fetch({batch_of({2, 3}), batch_of({4}, {}, 2000)}), test::succeeds());
+    send(1000);
+    ASSERT_FALSE(*pipe.send(reencoder, 1000, {}));
+
+    ASSERT_EQ(pipe.reject(kafka::to_error(error_code::invalid_record))->next, setback::step::split);
+
+    EXPECT_EQ(pipe.queue().position().value, 2);
+    for (const std::int64_t offset : {2, 3}) {
+        EXPECT_THAT(source_offsets_in(send(1000)), ElementsAre(offset));
+        pipe.acknowledge({offset});
+    }
+    ASSERT_FALSE(*pipe.send(reencoder, 1000, {}));
+    EXPECT_EQ(pipe.queue().position().value, 5);
+    EXPECT_THAT(pipe.treating()->take_before(5).dead_letters,
+                ElementsAre(testing::Field(&dead_letter::offset, 4)));
+}
+
 }  // namespace
 }  // namespace ferry::replicator

@@ -1,0 +1,1 @@
+ferry_library(ferry_broker_registry PUBLIC ferry_client PRIVATE ferry_schemas)

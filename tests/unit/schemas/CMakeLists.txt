@@ -1,0 +1,1 @@
+ferry_test(schemas_test ferry_schemas protobuf::libprotobuf)
