@@ -78,14 +78,18 @@ task<result<std::vector<finding>>> rehearse_all(const flow_settings& flow, kafka
     if (workers.blindness() && !open.empty()) {
         findings.push_back({verdict::warning, *workers.blindness()});
     }
+    schema_desk editors{source.env(), flow};
+    editors.ignore_target();
     for (const auto& slice : slices_of(open, stopping_searches_max)) {
         std::vector<task<finding>> searches;
         searches.reserve(slice.size());
         for (const kafka::topic_partition& which : slice) {
-            searches.push_back(rehearse_takeover({{source, which},
-                                                  {target, {copies.at(which.topic), which.partition}, true},
-                                                  0,
-                                                  workers.saved(which)}));
+            stopping_question asked{{source, which},
+                                    {target, {copies.at(which.topic), which.partition}, true},
+                                    0,
+                                    workers.saved(which)};
+            allow_for_transforms(asked.original, asked.copy, editors);
+            searches.push_back(rehearse_takeover(std::move(asked)));
         }
         std::ranges::move(co_await when_all(target.env().loop, std::move(searches)),
                           std::back_inserter(findings));

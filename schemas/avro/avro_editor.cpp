@@ -49,8 +49,12 @@ private:
         if (depth > nesting_max) {
             return field_rule::too_deep();
         }
-        if (!input_.ok() || values_left_-- == 0) {
+        if (!input_.ok()) {
             return misfit();
+        }
+        if (values_left_-- == 0) {
+            return fail(error_kind::too_large, "it claims more than {} values for each of its bytes",
+                        avro_values_per_byte_max);
         }
         const bool acts = at != nullptr && rule_.acts_at(*at);
         switch (type.kind) {

@@ -24,8 +24,11 @@ std::string state_of(const operation& subject) {
     if (subject.number > 0) {
         return as_identifier(name_of(subject.state));
     }
-    const auto is_note = [](const finding& found) { return found.level == severity::note; };
-    return std::ranges::all_of(subject.findings, is_note) ? "ready" : "not_ready";
+    // A flow with transforms has that warning for good.
+    const auto is_harmless = [](const finding& found) {
+        return found.level == severity::note || found.code == "altered_copy";
+    };
+    return std::ranges::all_of(subject.findings, is_harmless) ? "ready" : "not_ready";
 }
 
 void add_steps(const operation_view& view, v1::Operation& out) {

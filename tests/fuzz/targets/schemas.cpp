@@ -33,9 +33,9 @@ bool run_schemas(byte_view input) {
         // JSON is checked in full only along the paths, so the edited text may fail where it always would.
         const bool was_whole = kind != schemas::format::json || schemas::parse_json(text.substr(end + 1));
         std::string again;
-        const auto reread = after ? (*after)->edit({.action = match}, edited, again) : 0;
-        INVARIANT(!was_whole || reread || reread.error().kind == error_kind::too_large ||
-                      edited.size() < text.size() - end - 1,
+        const auto reread = after && was_whole ? (*after)->edit({.action = match}, edited, again) : 0;
+        // Avro's limit on values goes by the payload's size, which may have shrunk.
+        INVARIANT(reread || reread.error().kind == error_kind::too_large,
                   "an edited payload does not fit its schema");
         INVARIANT(kind != schemas::format::json || !was_whole || schemas::parse_json(edited),
                   "an edit has broken the JSON");

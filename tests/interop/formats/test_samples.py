@@ -29,6 +29,13 @@ def sample(request, tmp_path):
     return tmp_path
 
 
+def without_tombstones(facts):
+    """Compaction drops them a day after the sample was made."""
+    for region in "east", "west":
+        facts[region]["prices"] = [each for each in facts[region]["prices"] if "value=None" not in each]
+    return facts
+
+
 def test_the_present_formats_have_a_sample():
     assert SAMPLES / f"journal{JOURNAL}-broker{BROKER}.tar.xz" in ARCHIVES
     assert SAMPLES / f"journal{JOURNAL}-broker{BROKER}-quorum{QUORUM}.tar.xz" in ARCHIVES
@@ -36,7 +43,9 @@ def test_the_present_formats_have_a_sample():
 
 def test_a_sample_opens_whole_and_the_flow_goes_on_from_it(sample):
     with running(sample) as site:
-        assert site.facts() == json.loads((sample / "facts.json").read_text())
+        assert without_tombstones(site.facts()) == without_tombstones(
+            json.loads((sample / "facts.json").read_text())
+        )
 
         expected = site.west.client.read("orders")
         site.east.client.produce("orders", numbered(10, first=3000, partitions=2))

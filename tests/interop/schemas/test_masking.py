@@ -97,7 +97,7 @@ def test_one_registry_can_serve_both_regions(mirror, east, west):
         (
             avro_record(secret="string", all={"type": "array", "items": "null"}),
             b"\0" + b"\xfe" * 8 + b"\1\0",
-            "does not fit",
+            "values for each of its bytes",
         ),
         (None, b"\0", "has no such schema"),
     ],

@@ -33,7 +33,12 @@ std::vector<planting> plantings() {
     using enum fault_kind;
     std::vector<planting> all{
         {.name = "no_sync", .anomaly = "lost-write", .faults = {power_cut}, .flaw = weakness::no_sync},
-        {.name = "at_least_once", .anomaly = "doubled", .faults = {kill}, .flaw = weakness::at_least_once},
+        {.name = "at_least_once",
+         .anomaly = "doubled",
+         .faults = {kill},
+         .flaw = weakness::at_least_once,
+         .fault_time = 30s,
+         .commit_interval = 500ms},
     };
     if (!can_plant_bugs) {
         return all;

@@ -85,7 +85,7 @@ TEST(compatibility, of_a_schema_that_doubles_is_quick) {
 
     std::string into;
     EXPECT_THAT(wide->check_reads(*wide), test::succeeds());
-    EXPECT_THAT(wide->edit({}, "", into), test::fails_with(error_kind::malformed, "does not fit"));
+    EXPECT_THAT(wide->edit({}, "", into), test::fails_with(error_kind::too_large, "values for each"));
 }
 
 }  // namespace

@@ -78,7 +78,13 @@ def refuse_the_groups_commits(mirror, operator, link, **_):
         for partition in (each for topic in reply.topics for each in topic.partitions):
             partition.error_code = 30
 
+    def forget(reply):
+        """The broker has taken the commit, and the next round would find it there."""
+        for group in reply.groups:
+            group.topics = []
+
     link.edit("OffsetCommit", deny)
+    link.edit("OffsetFetch", forget)
     mirror.source.client.commit_offsets(mirror.name, mirror.topic, {0: 5})
     wait_for(lambda: operator.status()["groups"][0]["state"] == "failed", "the group to fail")
 

@@ -226,3 +226,15 @@ def test_hand_back_retires_the_flow_and_saves_its_positions(mirror, before):
         b'{"offset":29}'
     ]
     ferry.wait_for_state("retired")
+
+
+def test_a_copy_that_connects_transforms_have_changed_is_taken_over(mirror, before):
+    mirror.create(records=100)
+    wanted = [each for each in mirror.originals() if not each.key.endswith(b"7")]
+    before.copy([replace(each, value=b'{"noise":""}') for each in wanted[:45]], saved=20)
+    transforms = [{"filter": {"drop": {"key": ".*7"}}}, {"mask": {"fields": ["noise"], "with": ""}}]
+
+    assert "ferry would take over at offset 50;" in mirror.instance(transforms=transforms).check().stdout
+    mirror.start(transforms=transforms)
+
+    assert keys(mirror.target.client.read(mirror.copy, at_least=90)) == keys(wanted)
