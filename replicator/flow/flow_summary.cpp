@@ -9,9 +9,19 @@ namespace ferry::replicator {
 namespace {
 
 void merge_reports(flow_status& status, std::vector<lane_report> reports) {
+    const auto comes_before = [](const partition_status& left, const partition_status& right) {
+        return std::tie(left.topic, left.partition, right.lane) <
+               std::tie(right.topic, right.partition, left.lane);
+    };
     for (lane_report& report : reports) {
         status.lanes.push_back(std::move(report.lane));
-        std::ranges::move(report.partitions, std::back_inserter(status.partitions));
+        // Each report is in order already.
+        std::vector<partition_status> merged;
+        merged.reserve(status.partitions.size() + report.partitions.size());
+        std::merge(std::move_iterator{status.partitions.begin()}, std::move_iterator{status.partitions.end()},
+                   std::move_iterator{report.partitions.begin()}, std::move_iterator{report.partitions.end()},
+                   std::back_inserter(merged), comes_before);
+        status.partitions = std::move(merged);
         std::ranges::move(report.incidents, std::back_inserter(status.incidents));
         for (std::string& notice : report.notices) {
             if (std::ranges::count(status.notices, notice) == 0) {
@@ -19,9 +29,6 @@ void merge_reports(flow_status& status, std::vector<lane_report> reports) {
             }
         }
     }
-    std::ranges::sort(status.partitions, {}, [](const partition_status& partition) {
-        return std::tuple{std::string_view{partition.topic}, partition.partition, -partition.lane};
-    });
     // After a raise, a report that has aged can still have a partition that a higher lane has adopted.
     const auto outdated = std::ranges::unique(status.partitions, {}, [](const partition_status& partition) {
         return std::tie(partition.topic, partition.partition);

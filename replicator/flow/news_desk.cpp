@@ -10,7 +10,7 @@ namespace {
 
 constexpr duration news_round = 500ms;
 constexpr pacing own_news_pace{news_round, 250, 5s};
-constexpr pacing lone_news_pace{news_round, 250, 30s};
+constexpr pacing lone_news_pace{news_round, 100, 120s};
 // A large report is posted less often, but often enough that no lane seems silent.
 constexpr std::size_t posted_bytes_per_second = 64 * kib;
 constexpr duration post_interval_min = 900ms;

@@ -17,7 +17,7 @@ namespace {
 // Both must stay under the five seconds in which a new topic is to be found.
 constexpr duration journal_interval = 500ms;
 constexpr pacing topics_pace{1s, 1000, 4s};
-constexpr pacing claims_pace{1s, 500, 30s};
+constexpr pacing claims_pace{1s, 250, 60s};
 constexpr duration order_timeout = 10s;
 constexpr duration retiring_time = 5s;
 // The share of a stop that is kept for leaving the group.

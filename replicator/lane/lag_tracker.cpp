@@ -50,7 +50,9 @@ void lag_tracker::end_trust() {
 }
 
 void lag_tracker::observe(const source_ends& ends) {
-    end_trust();
+    if (!ends_ || ends.high_watermark != ends_->high_watermark || ends.last_stable != ends_->last_stable) {
+        end_trust();
+    }
     ends_ = ends;
 
     measure_rate(ends);

@@ -17,7 +17,7 @@
 namespace ferry::replicator {
 namespace {
 
-constexpr pacing target_watch_pace{2s, 500, 15s};
+constexpr pacing target_watch_pace{2s, 500, 30s};
 constexpr duration first_trim_delay = 3s;
 constexpr duration trim_interval = 5min;
 // A term that lasts this long has worked, and the pauses between terms start small again.

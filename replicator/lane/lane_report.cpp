@@ -30,7 +30,8 @@ void add_lag(partition_status& status, const lane_partition& partition, source_o
     }
 }
 
-partition_status status_of(const lane_context& lane, const lane_partition& partition) {
+partition_status status_of(const lane_context& lane, const lane_partition& partition, instant now,
+                           wall_time wall_now) {
     partition_status status{
         .topic = partition.source.topic,
         .target_topic = partition.target.topic,
@@ -43,7 +44,7 @@ partition_status status_of(const lane_context& lane, const lane_partition& parti
         .filtered_records = partition.filtered_records,
         .dead_letters = partition.dead_letters,
     };
-    const instant now = lane.loop().now();
+
     status.recent = {partition.age_at_read.read(now), partition.latency.read(now),
                      partition.bytes.read(now).weight_per_second};
     if (partition.halted) {
@@ -60,7 +61,7 @@ partition_status status_of(const lane_context& lane, const lane_partition& parti
         status.halted = {record->held->why, record->held->explanation, record->held->since};
     }
     if (!record->source_deleted) {
-        add_lag(status, partition, record->position, lane.loop().wall_now());
+        add_lag(status, partition, record->position, wall_now);
     }
     return status;
 }
@@ -88,11 +89,13 @@ lane_report report_on(const lane_context& lane, bool has_read_journal) {
                         "unchanged. If they have no schemas, leave the topic out of `schemas.topics`.",
                         topic, lane.flow.source.alias));
     }
+    const instant now = lane.loop().now();
+    const wall_time wall_now = lane.loop().wall_now();
     report.partitions.reserve(lane.partitions.size());
     for (const auto& [name, partition] : lane.partitions) {
         if (!lane.plan->left_out.contains(name.topic) &&
             (partition.topic != nullptr || lane.record_of(partition) != nullptr)) {
-            report.partitions.push_back(status_of(lane, partition));
+            report.partitions.push_back(status_of(lane, partition, now, wall_now));
         }
     }
     return report;

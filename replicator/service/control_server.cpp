@@ -113,7 +113,7 @@ result<> grpc_control_server::listen(const address& on, const std::optional<kafk
 }
 
 task<> grpc_control_server::publish_health() {
-    constexpr pacing health_pace{1s, 500, 20s};
+    constexpr pacing health_pace{1s, 500, 30s};
     // gRPC tells its watchers of every call, not only of changes.
     std::map<std::string, std::optional<bool>> published;
     const auto publish = [&](const std::string& service, bool serving) {
@@ -124,9 +124,8 @@ task<> grpc_control_server::publish_health() {
     for (;;) {
         std::vector<flow_status> statuses = co_await flows_.statuses();
         bool all_ready = !statuses.empty();  // The server listens before the flows are started.
-        std::size_t partitions = 0;
+        const std::size_t partitions = partitions_in(statuses);
         for (const flow_status& flow : statuses) {
-            partitions += flow.partitions.size();
             all_ready = all_ready && is_ready(flow.state);
             publish("flow/" + flow.name, is_ready(flow.state));
         }

@@ -64,6 +64,14 @@ task<std::vector<flow_status>> flow_set::statuses() {
     return when_all(loop_, std::move(asking));
 }
 
+std::size_t partitions_in(const std::vector<flow_status>& statuses) {
+    std::size_t count = 0;
+    for (const flow_status& flow : statuses) {
+        count += flow.partitions.size();
+    }
+    return count;
+}
+
 task<bool> flow_set::stop(instant deadline) {
     // The flows get a little less, so that one that uses all of its time does not count as late.
     constexpr duration margin = 200ms;

@@ -39,4 +39,6 @@ private:
     std::optional<std::string> config_problem_;
 };
 
+std::size_t partitions_in(const std::vector<flow_status>& statuses);
+
 }  // namespace ferry::replicator

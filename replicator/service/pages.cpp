@@ -5,6 +5,7 @@
 #include "replicator/service/mirror_maker_metrics.hpp"
 #include "replicator/service/page/status_page.hpp"
 #include "replicator/service/status_message.hpp"
+#include "replicator/status/pacing.hpp"
 
 namespace ferry::replicator {
 namespace {
@@ -24,10 +25,12 @@ public:
 
 private:
     task<> keep_sampling() {
-        while (true) {
-            co_await flows_.loop().sleep_for(lag_history::interval);
+        constexpr pacing sampling_pace{lag_history::interval, 1000, 30s};
+        for (std::size_t partitions = 0;;) {
+            co_await flows_.loop().sleep_for(sampling_pace.among(partitions));
             const std::vector<flow_status> statuses = co_await flows_.statuses();
             history_.add(statuses, flows_.loop().now());
+            partitions = partitions_in(statuses);
         }
     }
 

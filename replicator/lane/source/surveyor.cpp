@@ -22,7 +22,8 @@ task<> survey_ends(lane_context& lane) {
     kafka::by_partition<std::int64_t> questions;
     std::set<std::string> topics;
     for (const auto& [name, partition] : lane.partitions) {
-        if (const auto ends = partition.lag.ends(); ends && began - ends->time <= survey_pace.usual) {
+        if (const auto ends = partition.lag.ends();
+            ends && began - ends->time <= survey_pace.among(lane.partitions.size())) {
             continue;
         }
         if (const checkpoint::partition_record* record = lane.record_of(partition);

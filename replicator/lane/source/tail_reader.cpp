@@ -13,7 +13,7 @@ constexpr duration tail_wait_beside_backlog = 50ms;
 // Most of the cost of a live load is for each request, here and on both clusters. Records wait half of this.
 // A broker goes through the whole session for each.
 constexpr pacing tail_pace{6ms, 200, 300ms};
-constexpr pacing review_pace{400ms, 200, 10s};
+constexpr pacing review_pace{400ms, 100, 30s};
 
 // An idle fetch holds its reservation for the whole wait, so it asks for little.
 constexpr std::size_t tail_reply_bytes_min = 128 * kib;

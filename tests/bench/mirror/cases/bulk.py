@@ -87,12 +87,15 @@ def transactions(trial: Trial) -> Iterator[Figure]:
 def wan(trial: Trial) -> Iterator[Figure]:
     # A task has one connection, so MirrorMaker 2 gets one for each partition.
     run = copier(trial, LZ4, listener="RELAYED", connector={"tasks.max": PARTITIONS})
-    with trial.arena.relay():
-        near = megabytes(trial, LZ4, trial.ours(run), by_clock=True)
+
+    def through(*link: int) -> Copying:
+        with trial.arena.relay(*link):
+            return run(contenders.ferry)
+
+    pairs = trial.repeat("ferry", lambda: (through(), through(ROUND_TRIP_MS, WINDOW_BYTES)))
+    near, far = (megabytes(trial, LZ4, list(runs), by_clock=True) for runs in zip(*pairs, strict=True))
     with trial.arena.relay(ROUND_TRIP_MS, WINDOW_BYTES):
-        far, theirs = (
-            megabytes(trial, LZ4, runs, by_clock=True) for runs in (trial.ours(run), trial.theirs(run))
-        )
+        theirs = megabytes(trial, LZ4, trial.theirs(run), by_clock=True)
     label = f"{ROUND_TRIP_MS} ms to the source: MB per second"
     yield Figure(label, far, "ferry without delay", near, ratio_at_least=0.8)
     yield Figure(label, far, MIRROR_MAKER, theirs)

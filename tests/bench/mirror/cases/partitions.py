@@ -10,8 +10,9 @@ from confluent_kafka.admin import NewTopic
 from bench.mirror import contenders
 from bench.mirror.arena import running
 from bench.mirror.contenders import Contender, Job
+from bench.mirror.crowd_load import crowd_load
 from bench.mirror.figures import MIRROR_MAKER, Figure
-from bench.mirror.measuring import Probe, await_copy, digest, follow, live_load, remove_copies
+from bench.mirror.measuring import Probe, await_copy, digest, follow, remove_copies
 from bench.mirror.trial import Trial
 from bench.report import MIB
 from harness.client import results
@@ -21,7 +22,7 @@ from harness.ferry_broker import FerryBroker
 _PER_TOPIC = 50
 _ACTIVE_PER_TOPIC = 5
 _LOAD_SECONDS = 5
-_IDLE_SECONDS = 30  # The longest period of ferry's regular work.
+_IDLE_SECONDS = 30  # The period of nearly all regular work, with the most partitions.
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,8 @@ def _follow_crowd(contender: Contender, job: Job) -> Crowd:
         start_seconds = follow(mirror, job, job.copies, waiting, _ACTIVE_PER_TOPIC)[-1].seconds
         probe = Probe(job, job.copies, "read_committed", _ACTIVE_PER_TOPIC)
         with running(probe.process):
-            with live_load(
-                job.arena, job.source, job.topics, _ACTIVE_PER_TOPIC, len(job.topics) * _ACTIVE_PER_TOPIC
-            ):
-                time.sleep(3)  # The clients look up their topics.
+            with crowd_load(job.source, job.topics, _ACTIVE_PER_TOPIC):
+                time.sleep(_LOAD_SECONDS)  # The reader looks up its topics.
                 since = time.monotonic()
                 time.sleep(_LOAD_SECONDS)
                 until = time.monotonic()

@@ -116,19 +116,13 @@ void probe(const assignment& work) {
 }
 
 void load(const assignment& work) {
-    // librdkafka looks at every partition whenever it wakes, so with many it is woken ten times a second.
-    const bool is_crowd = work.topics.size() > 1;
-    auto& producer = *make_client<RdKafka::Producer>({{"bootstrap.servers", work.bootstrap},
-                                                      {"linger.ms", is_crowd ? "5" : "0"},
-                                                      {"enable.idempotence", is_crowd ? "false" : "true"}});
+    auto& producer = *make_client<RdKafka::Producer>(
+        {{"bootstrap.servers", work.bootstrap}, {"linger.ms", "0"}, {"enable.idempotence", "true"}});
     std::string value(1000, 'x');
-    const int rate = std::stoi(work.option);
-    const int burst = is_crowd ? rate / 10 : 1;
+    const auto pause = steady_clock::duration{1s} / std::stoi(work.option);
     auto due = steady_clock::now();
     for (std::size_t number = 0; is_told_to_stop == 0; ++number) {
-        if (number % burst == 0) {
-            std::this_thread::sleep_until(due += steady_clock::duration{1s} * burst / rate);
-        }
+        std::this_thread::sleep_until(due += pause);
         const steady_clock::rep now = steady_clock::now().time_since_epoch().count();
         std::memcpy(value.data(), &now, sizeof now);
         const std::string& topic = work.topics[number / work.partitions % work.topics.size()];
