@@ -20,6 +20,8 @@ result<> demo_region::plan_members(int brokers, const address& first) {
         settings.data = brokers == 1 ? directory_ : fmt::format("{}/{}", directory_, id);
         TRY_ASSIGN(settings.listen, claim(id == 0 ? first : any));
         TRY_ASSIGN(settings.http, claim(any));
+        settings.registry = broker::registry::settings{};
+        TRY_ASSIGN(settings.registry->listen, claim(any));
         if (brokers > 1) {
             TRY_ASSIGN(voters[id], claim(any));
         }
@@ -64,6 +66,14 @@ task<> demo_region::stop() {
         }
     }
     co_await stopping.join();
+}
+
+kafka::registry_access demo_region::registry() const {
+    kafka::registry_access access;
+    for (const member& each : members_) {
+        access.urls.push_back("http://" + each.settings.registry->listen.text());
+    }
+    return access;
 }
 
 result<demo_region::member*> demo_region::find(int node_id) {

@@ -25,6 +25,7 @@ public:
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] std::vector<address> addresses() const;
     [[nodiscard]] std::vector<address> pages() const;
+    [[nodiscard]] kafka::registry_access registry() const;
 
     bool is_cut_off = false;
 

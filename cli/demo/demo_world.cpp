@@ -51,7 +51,9 @@ result<> demo_world::set_cut_off(const std::string& region_name, bool is_cut_off
 }
 
 kafka::cluster_settings demo_world::cluster_in(const std::string& region_name) {
-    return {.alias = region_name, .bootstrap = region_named(region_name)->addresses()};
+    return {.alias = region_name,
+            .bootstrap = region_named(region_name)->addresses(),
+            .registry = region_named(region_name)->registry()};
 }
 
 // The usual address, or port 0 if that is taken.
@@ -84,6 +86,11 @@ task<result<>> demo_world::start_regions() {
         ++number;
         CO_TRY(co_await region.start(plan_.brokers, usual_or_free(name, {"127.0.0.1", port})));
         where_.regions.emplace_back(name, region.addresses());
+        if (std::ranges::any_of(plan_.topology.flows,
+                                [](const auto& flow) { return flow.schemas || !flow.transforms.empty(); })) {
+            where_.notes.push_back(
+                fmt::format("The schema registry of {} is at {}.", name, region.registry().urls.front()));
+        }
         std::ranges::transform(region.pages(), std::back_inserter(where_.broker_pages), &address::text);
     }
     co_return {};
@@ -92,7 +99,7 @@ task<result<>> demo_world::start_regions() {
 result<> demo_world::start_flow(replicator::flow_settings flow) {
     demo_region& source = *region_named(flow.source.alias);
     demo_region& target = *region_named(flow.target.alias);
-    flow.source = {.alias = source.name()};
+    flow.source = {.alias = source.name(), .registry = source.registry()};
     for (const address& far_end : source.addresses()) {
         TRY_ASSIGN(auto door, env_.net.listen({"127.0.0.1", 0}));
         crossings_.push_back(

@@ -4,10 +4,11 @@ import json
 import re
 
 import pytest
+from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 
 from harness.paths import cache_entry, ferry_binary
 from harness.process import run
-from harness.records import keys, numbered
+from harness.records import Record, keys, numbered
 from harness.waiting import wait_for
 
 
@@ -51,6 +52,23 @@ def test_a_production_file_is_rehearsed_without_its_clusters_or_secrets(demo, tm
     running = demo("--topology", tmp_path / "ferry.yaml")
 
     assert running.client("oslo").read("orders", at_least=1)
+
+
+def test_a_file_with_schemas_gets_a_registry_in_each_region(demo, tmp_path):
+    (tmp_path / "ferry.yaml").write_text(
+        json.dumps({"flows": [{"from": "paris", "to": "oslo", "schemas": True}]})
+    )
+    running = demo("--topology", tmp_path / "ferry.yaml")
+    paris, oslo = (
+        SchemaRegistryClient({"url": running.find(rf"registry of {name} is at (\S+)\.$")})
+        for name in ("paris", "oslo")
+    )
+
+    given = paris.register_schema("mine-value", Schema('"long"', "AVRO"))
+    running.client("paris").produce("mine", [Record(None, b"\0" + given.to_bytes(4) + b"\2")])
+
+    assert running.client("oslo").read("paris.mine", at_least=1)
+    assert oslo.get_latest_version("paris.mine-value").schema_id == given
 
 
 def test_an_unknown_topology_is_answered_with_the_known_ones():
