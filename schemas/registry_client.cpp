@@ -163,8 +163,8 @@ task<result<std::optional<registered_schema>>> registry_client::version(subject_
                            {});
 }
 
-task<result<std::optional<registered_schema>>> registry_client::look_up(std::string subject,
-                                                                        definition content) {
+task<result<std::optional<registered_schema>>> registry_client::look_up(const std::string& subject,
+                                                                        const definition& content) {
     return ask_for_version("POST", subject_path(subject), content.to_json());
 }
 

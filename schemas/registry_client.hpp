@@ -39,7 +39,8 @@ public:
     task<result<std::vector<std::string>>> subjects();
     task<result<std::vector<std::int32_t>>> versions(std::string subject, bool with_deleted = true);
     task<result<std::optional<registered_schema>>> version(subject_version which);
-    task<result<std::optional<registered_schema>>> look_up(std::string subject, definition content);
+    task<result<std::optional<registered_schema>>> look_up(const std::string& subject,
+                                                           const definition& content);
     // All that it refers to, directly or not.
     task<result<std::vector<dependency>>> dependencies_of(definition content);
 

@@ -17,7 +17,7 @@ constexpr std::int64_t samples_per_topic = 100;
 constexpr std::size_t shown_samples_max = 2;
 constexpr std::size_t shown_bytes_max = 400;
 
-std::string cut_short(std::string text) {
+std::string cut_short(const std::string& text) {
     return text.size() <= shown_bytes_max ? text : text.substr(0, shown_bytes_max) + "...";
 }
 

@@ -175,7 +175,8 @@ void read_schemas(const config::node& at, flow_settings& flow, std::vector<std::
         at["interval"].read(flow.schemas->interval, 100ms, 24h);
     }
     for (const kafka::cluster_settings* cluster : {&flow.source, &flow.target}) {
-        if (!cluster->registry) {
+        // One without brokers is not in `clusters`, which is the mistake.
+        if (!cluster->registry && !cluster->bootstrap.empty()) {
             at.reject(fmt::format("needs a `registry` for the cluster {}", cluster->alias));
         }
     }

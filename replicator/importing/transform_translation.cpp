@@ -230,7 +230,7 @@ private:
     }
 
     // A name that the router does not match keeps its prefix.
-    void add_route(const std::string& pattern, std::string replacement) {
+    void add_route(const std::string& pattern, const std::string& replacement) {
         std::vector<std::pair<std::string, std::string>> rules;
         const bool is_native = flow_["naming"].Scalar() == "prefix";
         const bool keeps_prefix = is_native && replacement.starts_with(prefix_);

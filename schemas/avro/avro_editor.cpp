@@ -217,20 +217,20 @@ private:
         }
         ++hits_;
         const std::string logical = text_at(type.attributes, "logicalType").value_or("");
+        const bool is_hashable = type.kind <= int64 && (logical.empty() || logical == "uuid");
+        if (rule_.action == field_action::hash && !is_hashable) {
+            return field_rule::cannot_hash(at);
+        }
         // A reader refuses a value that is not of its logical type.
         if (rule_.action == field_action::mask && (logical == "uuid" || logical == "decimal") &&
-            type.kind != fixed) {
+            type.kind <= bytes) {
             into_ +=
                 avro_text(logical == "uuid" ? "00000000-0000-0000-0000-000000000000" : std::string(1, '\0'));
-        } else if (rule_.action == field_action::hash && !logical.empty() && logical != "uuid") {
-            return field_rule::cannot_hash(at);
         } else if (type.kind == string || type.kind == bytes) {
             into_ += avro_text(logical == "uuid" ? as_uuid(rule_.text_for(text)) : rule_.text_for(text));
         } else if (type.kind == int32 || type.kind == int64) {
             into_ += avro_number(
                 rule_.number_for(text, type.kind == int32 ? field_rule::int_bits : field_rule::long_bits));
-        } else if (rule_.action == field_action::hash) {
-            return field_rule::cannot_hash(at);
         } else {
             into_.append(type.kind == enumeration ? 1 : value.encoded.size(), '\0');
         }

@@ -180,7 +180,7 @@ result<std::string> avro_schema::as_json(std::string_view payload) const {
     TRY_ASSIGN(const json whole, write_avro_type(*root_));
     TRY_ASSIGN(const library_tree parsed, parse_with_library(whole));
     avro_value_iface_t* const kind = avro_generic_class_from_schema(parsed.get());
-    avro_reader_t reader = avro_reader_memory(payload.data(), std::ssize(payload));
+    avro_reader_t reader = avro_reader_memory(std::to_address(payload.begin()), std::ssize(payload));
     avro_value_t value;
     char* written = nullptr;
     if (kind != nullptr && avro_generic_value_new(kind, &value) == 0) {

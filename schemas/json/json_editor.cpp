@@ -50,6 +50,10 @@ public:
 private:
     [[nodiscard]] std::size_t place_of(const char* inside) const { return inside - text_.data(); }
 
+    [[nodiscard]] std::size_t start_of(std::string_view part) const {
+        return place_of(std::to_address(part.begin()));
+    }
+
     void splice(std::size_t from, std::size_t to, std::string_view replacement) {
         into_.append(text_.substr(copied_, from - copied_)).append(replacement);
         copied_ = to;
@@ -57,7 +61,7 @@ private:
     }
 
     void replace(std::string_view old, std::string_view replacement) {
-        splice(place_of(old.data()), place_of(old.data()) + old.size(), replacement);
+        splice(start_of(old), start_of(old) + old.size(), replacement);
     }
 
     // Its whole text. A list or an object is used up by this.
@@ -142,7 +146,7 @@ private:
             return not_json();
         }
         TRY_ASSIGN(const std::string_view old, extent_of(value, type));
-        const std::size_t end = place_of(old.data()) + old.size();
+        const std::size_t end = start_of(old) + old.size();
         const std::size_t following = text_.find_first_not_of(json_blanks, end);
         if (has_kept_one) {
             splice(text_.rfind(',', start), end, "");
@@ -159,7 +163,7 @@ private:
             return field_rule::name_is_taken(rule_.renames(next) ? *next : *first->second);
         }
         if (rule_.renames(next)) {
-            splice(start, text_.rfind('"', place_of(value.raw_json_token().data()) - 1) + 1,
+            splice(start, text_.rfind('"', start_of(value.raw_json_token()) - 1) + 1,
                    json_string(next->new_name));
         }
         return {};

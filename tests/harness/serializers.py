@@ -5,7 +5,6 @@ A customer has a name, an email and a card, whose type is in a schema of its own
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any
 
 from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
@@ -20,7 +19,7 @@ from harness.records import Record
 from harness.registry import avro_record
 
 Value = dict[str, Any]
-Codec = Callable[[Any, SerializationContext], Any]
+Codec = Any  # It is called with a value and a SerializationContext.
 CARD_NUMBER = "4111-1111-1111-1111"
 
 

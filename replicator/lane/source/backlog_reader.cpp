@@ -139,7 +139,7 @@ task<> backlog_reader::carry_out(job sent, int number) {
         add_to_fetch(request, partition, asked.order.from, sent.partition_bytes_max);
         topics.emplace(partition.term.source.topic_id, partition.source.topic);
     }
-    result<intake::answer> heard = co_await intake_.ask(
+    const result<intake::answer> heard = co_await intake_.ask(
         std::move(request),
         {way_.broker, way_.channel(number), &topics, sent.share, !sent.parts.front().order.is_ahead});
     busy_channels_.erase(number);
@@ -152,13 +152,13 @@ task<> backlog_reader::carry_out(job sent, int number) {
         co_return fail_job(sent, sound.error());
     }
     adapt(sent, *heard);
-    deliver(sent, *std::move(heard));
+    deliver(sent, *heard);
 }
 
-void backlog_reader::deliver(job& sent, intake::answer heard) {
+void backlog_reader::deliver(job& sent, const intake::answer& heard) {
     std::size_t place = 0;  // Replies keep the request's order, so the next part is nearly always it.
-    for (fetch::response_topic& topic : heard.reply.responses) {
-        for (fetch::response_partition& reply : topic.partitions) {
+    for (const fetch::response_topic& topic : heard.reply.responses) {
+        for (const fetch::response_partition& reply : topic.partitions) {
             for (std::size_t tried = 0;
                  tried < sent.parts.size() && !answers(topic, reply, *sent.parts[place].of->held.partition);
                  ++tried) {

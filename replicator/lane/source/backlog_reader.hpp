@@ -71,7 +71,7 @@ private:
     bool try_to_start();
     void take_parts(job& next);
     task<> carry_out(job sent, int number);
-    void deliver(job& sent, intake::answer heard);
+    void deliver(job& sent, const intake::answer& heard);
     void fail_job(const job& sent, const error& why);
     void go_on_with(const shared_laggard& behind, bool was_served);
     void adapt(const job& sent, const intake::answer& heard);
