@@ -13,3 +13,11 @@ find_package(PkgConfig REQUIRED)
 foreach(package libzstd liblz4 libxxhash libisal libdeflate re2 krb5 krb5-gssapi avro-c)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
 endforeach()
+
+# CMake treats the -isystem among Kerberos's flags differently once they are cached. A second run would then
+# rebuild and relink, and lint makes one while the tests are running the program.
+foreach(package krb5 krb5-gssapi)
+  pkg_get_variable(headers ${package} includedir)
+  set_target_properties(PkgConfig::${package} PROPERTIES
+    INTERFACE_INCLUDE_DIRECTORIES "${headers}" INTERFACE_COMPILE_OPTIONS "")
+endforeach()

@@ -1,5 +1,6 @@
 """Ferry as its users get it: from the .deb, or from a clone. Each is installed in a temporary folder."""
 
+import json
 import re
 import shlex
 import shutil
@@ -129,3 +130,15 @@ def test_built_and_installed_from_a_clone_it_runs_the_demo(tmp_path, demo):
     shutil.rmtree(clone)
 
     assert_runs_the_demo(demo, tmp_path / "prefix/bin/ferry")
+
+
+def test_configuring_again_changes_no_compile_command(tmp_path):
+    def configure():
+        run(["cmake", "-S", ROOT, "--preset=release", "-B", tmp_path])
+        entries = json.loads((tmp_path / "compile_commands.json").read_text())
+        return {entry["file"]: entry["command"] for entry in entries}
+
+    first = configure()
+
+    assert first
+    assert configure() == first
