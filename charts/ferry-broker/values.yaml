@@ -14,6 +14,10 @@ configs: {}
 # With one replica: where clients are told to connect. If empty, the Service: SERVICE.NAMESPACE.svc:9092.
 advertise: ""
 
+# A schema registry on port 8081 of every node.
+registry:
+  enabled: false
+
 persistence:
   enabled: true  # False keeps the data only as long as the pod.
   size: 10Gi

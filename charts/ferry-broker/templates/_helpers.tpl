@@ -25,6 +25,9 @@
   listen: 0.0.0.0:9092
   http: {listen: "0.0.0.0:9090"}
   configs: {{ toJson $.Values.configs }}
+  {{- if $.Values.registry.enabled }}
+  registry: {listen: "0.0.0.0:8081"}
+  {{- end }}
   {{- if $isCluster }}
   node_id: {{ $node }}
   advertise: {{ include "broker.host" (dict "root" $ "node" $node) }}:9092

@@ -12,3 +12,6 @@ spec:
     - {name: kafka, port: 9092, targetPort: kafka}
     - {name: cluster, port: 9093, targetPort: cluster}
     - {name: http, port: 9090, targetPort: http}
+    {{- if .Values.registry.enabled }}
+    - {name: registry, port: 8081, targetPort: registry}
+    {{- end }}

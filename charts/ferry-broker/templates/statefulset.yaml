@@ -40,6 +40,9 @@ spec:
             - {name: kafka, containerPort: 9092}
             - {name: cluster, containerPort: 9093}
             - {name: http, containerPort: 9090}
+            {{- if .Values.registry.enabled }}
+            - {name: registry, containerPort: 8081}
+            {{- end }}
           # The pages are served only once the node has joined and its logs are recovered. This allows that ten minutes.
           startupProbe:
             httpGet: {path: /readyz, port: http}

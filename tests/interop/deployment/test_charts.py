@@ -43,6 +43,7 @@ VARIANTS = {
     "insecure": ("ferry", {**EXAMPLE_VALUES, "security": {"insecure": True}}),
     "broker": ("ferry-broker", {}),
     "broker-alone": ("ferry-broker", {"replicas": 1, "advertise": "kafka.example.com:9092"}),
+    "broker-registry": ("ferry-broker", {"registry": {"enabled": True}}),
     "broker-everything": ("ferry-broker", {**MONITORED, **PLACED, "persistence": {"enabled": False}}),
 }
 each_variant = pytest.mark.parametrize(("chart", "values"), VARIANTS.values(), ids=VARIANTS)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
+from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 
 from harness.certificates import Authority
 from harness.client import Client
@@ -153,7 +154,7 @@ def test_the_sidecar_example_copies(regions, services, tmp_path, launch):
 
 
 def test_the_brokers_three_pods_form_a_cluster_that_outlives_one(tmp_path, launch):
-    manifests = render("ferry-broker", {}, "east")
+    manifests = render("ferry-broker", {"registry": {"enabled": True}}, "east")
     hosts = [f"east-broker-{ordinal}.east-broker.kafka.svc" for ordinal in range(3)]
     names = {f"{host}:{port}": address(free_port()) for host in hosts for port in (9092, 9093)}
 
@@ -166,7 +167,10 @@ def test_the_brokers_three_pods_form_a_cluster_that_outlives_one(tmp_path, launc
     client = Client(",".join(pod.ports["kafka"] for pod in pods))
     client.create_topic("orders", 3)
     client.produce("orders", numbered(30, partitions=3))
+    first, second = (SchemaRegistryClient({"url": f"http://{pod.ports['registry']}"}) for pod in pods[:2])
+    number = first.register_schema("orders-value", Schema('"string"', "AVRO"))
 
     assert pods[0].stop() == 0
 
     assert len(client.read("orders")) == 30
+    assert second.get_latest_version("orders-value").schema_id == number
