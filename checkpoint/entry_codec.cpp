@@ -113,6 +113,22 @@ caught_up_note load_note(const stored::CaughtUp& in) {
     return note;
 }
 
+template <class Message>
+void store_letters(const std::optional<letters_place>& letters, Message& out) {
+    if (letters) {
+        out.mutable_letters()->set_partition(letters->partition);
+        out.mutable_letters()->set_offset(letters->first.value);
+    }
+}
+
+template <class Message>
+std::optional<letters_place> load_letters(const Message& in) {
+    if (!in.has_letters()) {
+        return std::nullopt;
+    }
+    return letters_place{in.letters().partition(), {in.letters().offset()}};
+}
+
 template <class Values, class Messages>
 void store_all(const Values& values, Messages& out) {
     for (const auto& value : values) {
@@ -134,13 +150,15 @@ void store_snapshot(const lane_state& state, stored::Snapshot& out) {
     store_all(state.partitions(), *out.mutable_partitions());
     store_all(state.incidents(), *out.mutable_incidents());
     out.set_lane_count(state.lane_count());
+    store_letters(state.last_letters(), out);
 }
 
 lane_state load_snapshot(const stored::Snapshot& in) {
     return {{in.producer_ids().begin(), in.producer_ids().end()},
             load_all<std::vector<partition_record>>(in.partitions()),
             load_all<std::deque<incident>>(in.incidents()),
-            in.lane_count()};
+            in.lane_count(),
+            load_letters(in)};
 }
 
 }  // namespace
@@ -160,6 +178,7 @@ std::string encode_entry(const journal_entry& entry, const lane_state& before, b
     store_all(entry.partitions, *out.mutable_partitions());
     store_all(entry.incidents, *out.mutable_incidents());
     out.set_lane_count(entry.lane_count);
+    store_letters(entry.letters, out);
     return out.SerializeAsString();
 }
 
@@ -183,6 +202,7 @@ result<decoded_entry> decode_entry(std::string_view bytes, const lane_state* bef
     entry.partitions = load_all<std::vector<partition_record>>(in.partitions());
     entry.incidents = load_all<std::vector<incident>>(in.incidents());
     entry.lane_count = in.lane_count();
+    entry.letters = load_letters(in);
     return decoded;
 }
 

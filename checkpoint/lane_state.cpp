@@ -49,11 +49,13 @@ partition_record partition_record::inherited_from(std::int32_t lane) const {
 }
 
 lane_state::lane_state(std::set<std::int64_t> producer_ids, std::vector<partition_record> partitions,
-                       std::deque<incident> incidents, std::int32_t lane_count)
+                       std::deque<incident> incidents, std::int32_t lane_count,
+                       std::optional<letters_place> last_letters)
     : producer_ids_{std::move(producer_ids)},
       partitions_{std::move(partitions)},
       incidents_{std::move(incidents)},
-      lane_count_{lane_count} {
+      lane_count_{lane_count},
+      last_letters_{last_letters} {
     for (slot number = 0; number < partitions_.size(); ++number) {
         slots_[partitions_[number].source] = number;
     }
@@ -74,6 +76,9 @@ void lane_state::apply(const journal_entry& entry) {
         count(event);
     }
     lane_count_ = std::max(lane_count_, entry.lane_count);
+    if (entry.letters) {
+        last_letters_ = entry.letters;
+    }
 }
 
 std::optional<slot> lane_state::slot_of(const kafka::topic_partition& source) const {

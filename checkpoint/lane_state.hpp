@@ -142,6 +142,14 @@ struct caught_up_note {
     friend bool operator==(const caught_up_note&, const caught_up_note&) = default;
 };
 
+// Where one commit's dead letters begin in their topic.
+struct letters_place {
+    std::int32_t partition = 0;
+    target_offset first;
+
+    friend bool operator==(const letters_place&, const letters_place&) = default;
+};
+
 // Its fields apply in this order.
 struct journal_entry {
     std::vector<std::int64_t> new_producer_ids;
@@ -150,6 +158,7 @@ struct journal_entry {
     std::vector<partition_record> partitions;  // Each replaces the one of its name, or takes the next slot.
     std::vector<incident> incidents;
     std::int32_t lane_count = 0;  // 0 leaves it as it is.
+    std::optional<letters_place> letters;
 
     friend bool operator==(const journal_entry&, const journal_entry&) = default;
 };
@@ -158,7 +167,8 @@ class lane_state {
 public:
     lane_state() = default;
     lane_state(std::set<std::int64_t> producer_ids, std::vector<partition_record> partitions,
-               std::deque<incident> incidents, std::int32_t lane_count = 0);
+               std::deque<incident> incidents, std::int32_t lane_count = 0,
+               std::optional<letters_place> last_letters = {});
 
     void apply(const journal_entry& entry);
 
@@ -167,6 +177,7 @@ public:
     [[nodiscard]] const std::deque<incident>& incidents() const { return incidents_; }
     // The raise that it has followed last, by releasing or adopting partitions. 0 if there was none.
     [[nodiscard]] std::int32_t lane_count() const { return lane_count_; }
+    [[nodiscard]] const std::optional<letters_place>& last_letters() const { return last_letters_; }
     [[nodiscard]] std::optional<slot> slot_of(const kafka::topic_partition& source) const;
     // Valid until the next entry is applied.
     [[nodiscard]] const partition_record* find(const kafka::topic_partition& source) const;
@@ -182,6 +193,7 @@ private:
     std::map<kafka::topic_partition, slot> slots_;
     std::deque<incident> incidents_;
     std::int32_t lane_count_ = 0;
+    std::optional<letters_place> last_letters_;
 };
 
 }  // namespace ferry::checkpoint

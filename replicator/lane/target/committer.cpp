@@ -23,12 +23,15 @@ constexpr duration marker_patience = 5s;
 
 task<result<>> committer::run() {
     next_note_ = lane_.loop().now() + note_interval;
+    task_group beside{lane_.loop()};
+    beside.spawn(dead_letters_.watch_for_open_letters());
     for (bool last = false; !last;) {
         while (!has_work()) {
             co_await lane_.work_arrived.wait_until(next_note_);
         }
         last = lane_.stopping;
         CO_TRY(co_await end_leftovers());
+        CO_TRY(co_await end_open_letters());
         CO_TRY(co_await transact());
     }
     co_return {};
@@ -49,7 +52,7 @@ bool committer::producer_is_journaled() const {
 
 bool committer::has_work() const {
     return !lane_.ready.empty() || !lane_.changing.empty() || !lane_.unrecorded.empty() || lane_.stopping ||
-           lane_.loop().now() >= next_note_ || lane_.problem;
+           lane_.loop().now() >= next_note_ || lane_.problem || dead_letters_.has_found_open();
 }
 
 batch_sender::crew committer::choose_crew() {
@@ -62,7 +65,31 @@ batch_sender::crew committer::choose_crew() {
 }
 
 // The next marker of this producer in a partition decides what was left open there. So an empty transaction
-// gives it the outcome that the journal knows.
+// gives it the outcome that the journal knows. Gives the partitions that kept it from beginning.
+task<result<kafka::by_partition<error>>> committer::end_again(std::vector<kafka::topic_partition> names,
+                                                              leftover outcome) {
+    CO_TRY_ASSIGN(auto to_blame, co_await lane_.producer.add(names));
+    if (to_blame.empty() && outcome == leftover::to_abort) {
+        co_return fail(error_kind::in_use, "a new epoch must abort what was left open in {}",
+                       names[0].text());
+    }
+    if (to_blame.empty()) {
+        CO_TRY(co_await lane_.producer.commit());
+        CO_TRY(co_await await_markers(std::move(names)));
+    }
+    co_return to_blame;
+}
+
+task<result<>> committer::end_open_letters() {
+    if (const auto open = dead_letters_.take_found_open()) {
+        log::warning("{}: {} lost the marker of dead letters in {}. Ferry {} them again.", lane_.flow.name,
+                     lane_.flow.target.alias, open->place.text(),
+                     open->outcome == leftover::to_commit ? "commits" : "aborts");
+        CO_TRY(co_await end_again({open->place}, open->outcome));
+    }
+    co_return {};
+}
+
 task<result<>> committer::end_leftovers() {
     for (const leftover kind : {leftover::to_commit, leftover::to_abort}) {
         std::vector<lane_partition*> partitions;
@@ -76,15 +103,7 @@ task<result<>> committer::end_leftovers() {
         if (names.empty()) {
             continue;
         }
-        CO_TRY_ASSIGN(const auto to_blame, co_await lane_.producer.add(names));
-        if (to_blame.empty() && kind == leftover::to_abort) {
-            co_return fail(error_kind::in_use, "a new epoch must abort what was left open in {}",
-                           names[0].text());
-        }
-        if (to_blame.empty()) {
-            CO_TRY(co_await lane_.producer.commit());
-            CO_TRY(co_await await_markers(std::move(names)));
-        }
+        CO_TRY_ASSIGN(const auto to_blame, co_await end_again(std::move(names), kind));
         std::erase_if(lane_.changing,
                       [&](const auto* other) { return std::ranges::count(partitions, other) > 0; });
         for (lane_partition* partition : partitions) {
@@ -118,7 +137,8 @@ task<result<>> committer::transact() {
     std::vector<kafka::topic_partition> written;
     written.reserve(sender.added().size() + 1);
     if (dead_letters_.has_letters()) {
-        CO_TRY_ASSIGN(written.emplace_back(), co_await dead_letters_.write());
+        CO_TRY_ASSIGN(entry.letters, co_await dead_letters_.write());
+        written.push_back({lane_.flow.dead_letters.topic, entry.letters->partition});
     }
     checkpoint::sealed_entry sealed =
         lane_.chain.seal(std::move(entry), lane_.loop().wall_now(), snapshot_next_);

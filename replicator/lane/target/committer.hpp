@@ -26,6 +26,9 @@ private:
     [[nodiscard]] batch_sender::crew choose_crew();
 
     task<result<>> end_leftovers();
+    task<result<>> end_open_letters();
+    task<result<kafka::by_partition<error>>> end_again(std::vector<kafka::topic_partition> names,
+                                                       leftover outcome);
     task<result<>> transact();
     task<result<>> check_identities(const std::vector<lane_partition*>& written);
     checkpoint::journal_entry describe(const std::vector<lane_partition*>& members);

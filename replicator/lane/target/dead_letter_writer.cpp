@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t letter_batch_bytes = 256 * kib;
 // For a topic that ferry creates for payloads. It is below a broker's limit for a request.
 constexpr std::size_t payload_batch_bytes_max = 64 * mib;
+constexpr duration search_interval = 2s;
 
 }  // namespace
 
@@ -19,11 +20,57 @@ void dead_letter_writer::add(lane_partition& from, std::vector<dead_letter> lett
     }
 }
 
-task<result<kafka::topic_partition>> dead_letter_writer::write() {
+task<> dead_letter_writer::watch_for_open_letters() {
+    while (may_have_open_) {
+        if (!co_await look_for_open_letters() || may_have_open_) {
+            co_await lane_.loop().sleep_for(search_interval);
+        }
+    }
+}
+
+task<result<>> dead_letter_writer::look_for_open_letters() {
+    const std::string& name = lane_.flow.dead_letters.topic;
+    CO_TRY(co_await lane_.target.refresh({name}));
+    if (const kafka::topic_view* topic = lane_.target.view().topic(name)) {
+        CO_TRY(kafka::check(topic->problem));
+    }
+    // The two differ if the topic has got more partitions.
+    const std::optional<checkpoint::letters_place> last = lane_.state().last_letters();
+    const std::int32_t partitions = partition_count(lane_.target.view(), name);
+    std::vector<kafka::topic_partition> places;
+    for (std::int32_t number = 0; number < partitions; ++number) {
+        if (number == lane_.index % partitions || (last && number == last->partition)) {
+            places.push_back({name, number});
+        }
+    }
+    const auto answers = co_await kafka::describe_producers(lane_.target, std::move(places));
+    if (!may_have_open_) {
+        co_return {};  // Another look was quicker, so what is open may be this epoch's.
+    }
+    for (const auto& [place, producers] : answers) {
+        if (!producers && !kafka::is_withheld(producers.error())) {
+            co_return fail(producers.error());
+        }
+        for (const auto& producer : producers.value_or(std::vector<kafka::active_producer>{})) {
+            if (producer.id == lane_.producer.id() && producer.open_since >= 0) {
+                const bool is_journaled =
+                    last == checkpoint::letters_place{place.partition, {producer.open_since}};
+                found_open_ = {place, is_journaled ? leftover::to_commit : leftover::to_abort};
+                lane_.work_arrived.notify_all();
+                co_return {};
+            }
+        }
+    }
+    may_have_open_ = false;
+    co_return {};
+}
+
+task<result<checkpoint::letters_place>> dead_letter_writer::write() {
+    first_written_.reset();
     const result<> written = co_await write_all();
     const auto done = std::exchange(waiting_, {});
     if (written) {
-        co_return place_;
+        co_return checkpoint::letters_place{place_.partition, *first_written_};
     }
     const error why = written.error().within(lane_.flow.dead_letters.topic);
     for (const auto& [partition, letters] : done) {
@@ -72,6 +119,12 @@ task<result<>> dead_letter_writer::write_all() {
     if (batch_bytes_max_ == 0) {
         CO_TRY(co_await prepare_topic());
     }
+    if (may_have_open_) {
+        CO_TRY(co_await look_for_open_letters());
+    }
+    if (may_have_open_) {
+        co_return fail(error_kind::in_use, "earlier letters there have lost their marker");
+    }
     CO_TRY_ASSIGN(const auto to_blame, co_await lane_.producer.add({place_}));
     if (!to_blame.empty()) {
         co_return fail(to_blame.begin()->second);
@@ -103,7 +156,10 @@ task<result<>> dead_letter_writer::send(kafka::batch_builder& batch) {
         const shared_bytes bytes = batch.finish();
         kafka::restamp_batch(bytes.writable(), lane_.producer.stamp(sequence_));
         sequence_ = kafka::sequence_after(sequence_, count);
-        CO_TRY(co_await kafka::append_batch(lane_.target, place_, bytes, lane_.producer.transactional_id()));
+        CO_TRY_ASSIGN(
+            const std::int64_t offset,
+            co_await kafka::append_batch(lane_.target, place_, bytes, lane_.producer.transactional_id()));
+        first_written_ = first_written_.value_or(target_offset{offset});
     }
     co_return {};
 }

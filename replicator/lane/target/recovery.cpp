@@ -41,15 +41,19 @@ task<result<fate>> fate_of_record(lane_context& lane, const kafka::topic_partiti
 // The journal cannot say what became of its own open entry, but the data that the entry describes can. If no
 // marker arrived anywhere, either outcome is consistent.
 task<result<bool>> was_committed(lane_context& lane, const checkpoint::journal_entry& entry) {
-    result<bool> verdict_so_far = false;
+    std::vector<std::pair<kafka::topic_partition, target_offset>> witnesses;
     for (const auto& [number, progress] : entry.progress) {
-        if (progress.runs.empty()) {
-            continue;
+        if (!progress.runs.empty()) {
+            witnesses.emplace_back(lane.state().partitions().at(number).target(),
+                                   progress.runs.back().target_end() + -1);
         }
-        const checkpoint::partition_record& record = lane.state().partitions().at(number);
-        const kafka::topic_partition name{record.target_topic, record.source.partition};
-        const result<fate> found =
-            co_await fate_of_record(lane, name, progress.runs.back().target_end() + -1);
+    }
+    if (entry.letters) {
+        witnesses.push_back({{lane.flow.dead_letters.topic, entry.letters->partition}, entry.letters->first});
+    }
+    result<bool> verdict_so_far = false;
+    for (const auto& [name, offset] : witnesses) {
+        const result<fate> found = co_await fate_of_record(lane, name, offset);
         if (!found) {
             verdict_so_far = fail(found.error());
         } else if (*found != fate::undecided) {

@@ -12,7 +12,7 @@ from harness.applications import Shop
 from harness.failover import Operator, findings, unread
 from harness.frames import MESSAGES, ask
 from harness.load import Load
-from harness.records import DAY
+from harness.records import DAY, Record
 from harness.waiting import wait_for
 
 pytestmark = pytest.mark.xdist_group("three-nodes")
@@ -109,6 +109,38 @@ def open_transactions(port, topic):
     return [each for each in partition.active_producers if each.current_txn_start_offset >= 0]
 
 
+def lose_marker(target, proxy, ferry, topic, outcome, write):
+    """Kills ferry before it ends the transaction that `write` causes, and node 2, which alone has `topic`."""
+    held = []
+
+    def hold(call):
+        if open_transactions(target.ports[2], topic):
+            held.append(call)
+            return b""
+        return None
+
+    proxy.before["EndTxn"] = hold
+    write()
+    wait_for(lambda: held, "a transaction with the partition in it")
+    ferry.kill()
+    del proxy.before["EndTxn"]
+    target.nodes[2].kill()
+    wait_for_partition(target, topic, lambda partition: partition.leader < 0, "no leader")
+    if outcome == "commit":
+        deliver(target, held[0])
+
+    # The commit or the next InitProducerId ends the transaction, and Kafka drops one of its markers.
+    ferry.start_and_listen()
+
+
+def bring_back_and_await_repair(target, ferry, topic):
+    ferry.freeze()
+    target.start()
+    wait_for(lambda: open_transactions(target.ports[2], topic), "the transaction that was left open")
+    ferry.thaw()
+    wait_for(lambda: not open_transactions(target.ports[2], topic), "that transaction to end")
+
+
 @pytest.mark.parametrize("outcome", ["abort", "commit"])
 def test_a_marker_that_kafka_loses_is_made_up_for(inward, outcome):
     target, proxy = inward.target, inward.proxy("west")
@@ -116,40 +148,39 @@ def test_a_marker_that_kafka_loses_is_made_up_for(inward, outcome):
     target.client.create_topic(inward.copy, configs=LONE_REPLICAS, replicas=[[2], [0]])
     ferry = inward.start(lanes=1)
     inward.assert_copied()
-    held = []
 
-    def hold(call):
-        if open_transactions(target.ports[2], inward.copy):
-            held.append(call)
-            return b""
-        return None
+    lose_marker(target, proxy, ferry, inward.copy, outcome, partial(inward.write, 5, partitions=1))
 
-    proxy.before["EndTxn"] = hold
-    inward.write(5, partitions=1)
-    wait_for(lambda: held, "a transaction with the partition in it")
-    ferry.kill()
-    del proxy.before["EndTxn"]
-    target.nodes[2].kill()
-    wait_for_partition(target, inward.copy, lambda partition: partition.leader < 0, "no leader")
-    if outcome == "commit":
-        deliver(target, held[0])
-
-    # The commit or the next InitProducerId ends the transaction, and Kafka drops one of its markers.
-    ferry.start_and_listen()
     halted = ferry.wait_for_halt("target_offline")
     assert (halted["partition"], halted["position"]) == (0, 10 if outcome == "commit" else 5)
     inward.write(6)
     wait_for_commit(ferry)
     if outcome == "commit":  # No inspection comes for a paused flow, as none does while the source is away.
         ferry.tell("pause", inward.name, "--yes")
-    ferry.freeze()
-    target.start()
-    wait_for(lambda: open_transactions(target.ports[2], inward.copy), "the transaction that was left open")
-    ferry.thaw()
-    wait_for(lambda: not open_transactions(target.ports[2], inward.copy), "that transaction to end")
+    bring_back_and_await_repair(target, ferry, inward.copy)
     ferry.tell("resume", inward.name, "--yes")
 
     inward.assert_goes_on()
+
+
+@pytest.mark.parametrize("outcome", ["abort", "commit"])
+def test_a_dead_letter_whose_marker_is_lost_is_there_once(inward, outcome):
+    target, proxy, letters = inward.target, inward.proxy("west"), f"{inward.name}.dead-letters"
+    inward.create(2, records=4)
+    target.client.create_topic(letters, configs=LONE_REPLICAS, replicas=[[2]])
+    ferry = inward.start(lanes=1, on_too_large="dead-letter", target_configs={"max.message.bytes": 2000})
+    inward.assert_copied()
+    write_large = partial(inward.source.client.produce, inward.topic, [Record(b"large", bytes(5000), 1)])
+
+    lose_marker(target, proxy, ferry, letters, outcome, write_large)
+
+    inward.write(3, partitions=1)
+    target.client.read(inward.copy, at_least=7)
+    bring_back_and_await_repair(target, ferry, letters)
+    write_large()
+    ferry.wait_for_metric("ferry_dead_letters_total", 1 if outcome == "commit" else 2)
+    found = target.client.read(letters, at_least=2)
+    assert [dict(each.headers)["ferry.offset"] for each in found] == [b"2", b"3"]
 
 
 def test_a_planned_failover_goes_on_without_a_target_broker_that_is_lost_halfway(inward, stack):

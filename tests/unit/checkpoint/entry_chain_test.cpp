@@ -93,6 +93,9 @@ journal_entry random_entry(const lane_state& state, std::mt19937& random) {
     if (below(10) == 0) {
         entry.caught_up = {noon, {{0, std::nullopt}, {2, noon - 5h}}};
     }
+    if (below(50) == 0) {
+        entry.letters = {below(3), {below(1000)}};
+    }
     if (below(20) == 0) {
         entry.partitions.push_back(state.partitions()[1]);
         entry.partitions.back().held = {cause::retention, "why", noon, 3};
