@@ -12,7 +12,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 # Most compile and lint time goes into headers, so the release and sanitizer presets join a target's
 # sources into batches. File-local names must therefore be unique within a target.
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 
 add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 

@@ -16,7 +16,7 @@ test_packages=(libgtest-dev libgmock-dev python3-venv kcat git openssl krb5-kdc 
     libsasl2-modules-gssapi-mit librdkafka-dev)
 package_packages=(dpkg-dev file)
 java_packages=(default-jdk-headless maven)
-lint_packages=(clang-format-19 clang-tidy-19 shellcheck)
+lint_packages=(clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck)
 sanitizers_packages=(libclang-rt-19-dev llvm-19)
 tools_packages=(chromium zsh fish systemd)
 conda_packages=(
@@ -134,10 +134,10 @@ build_release() {
     cmake --build "$root/build/release" --parallel "$(nproc)" "$@"
 }
 
-# With ASan, UBSan, coverage for libFuzzer, and the planted bugs.
-build_sanitized() {
-    cmake -S "$root" --preset asan --log-level=WARNING > /dev/null &&
-        cmake --build "$root/build/asan" --parallel "$(nproc)" "$@"
+# build_preset PRESET TARGET
+build_preset() {
+    cmake -S "$root" --preset "$1" --log-level=WARNING > /dev/null &&
+        cmake --build "$root/build/$1" --parallel "$(nproc)" --target "$2"
 }
 
 # All that is needed to get build/release/ferry on a fresh machine, and no more.

@@ -19,7 +19,8 @@ constexpr duration stuck_lane_patience = 6s;
 // Without transactions nothing fences a lane. It stops once its instance has read the journal.
 constexpr duration unfenced_lane_time = 1500ms;
 
-task<result<kafka::by_partition<std::int64_t>>> source_ends(workbench& bench, kafka::isolation level) {
+task<result<kafka::by_partition<std::int64_t>>> ask_source_for_ends(workbench& bench,
+                                                                    kafka::isolation level) {
     kafka::by_partition<std::int64_t> ends;
     std::vector<kafka::topic_partition> partitions;
     for (const scoped_topic& topic : bench.request().topics) {
@@ -55,7 +56,7 @@ bool takes_only_markers(const failover_context& context, const std::string& topi
 }
 
 step_task explain_backlog(workbench& bench, kafka::by_partition<std::int64_t> ends) {
-    CO_TRY_ASSIGN(const auto stable, co_await source_ends(bench, kafka::isolation::read_committed));
+    CO_TRY_ASSIGN(const auto stable, co_await ask_source_for_ends(bench, kafka::isolation::read_committed));
     std::vector<std::string> open;
     std::vector<std::string> behind;
     std::int64_t offsets = 0;
@@ -188,7 +189,7 @@ step_task drain_step(workbench& bench) {
     CO_TRY(co_await bench.fences.keep(names_of(bench.request().topics)));
     CO_TRY(co_await context.look_at_target());
     const bool has_fence_settled = bench.time_in_step() >= stillness;
-    CO_TRY_ASSIGN(const auto ends, co_await source_ends(bench, kafka::isolation::read_uncommitted));
+    CO_TRY_ASSIGN(const auto ends, co_await ask_source_for_ends(bench, kafka::isolation::read_uncommitted));
     const instant began = context.loop().now();
     const auto is_reached = [&](const auto& end) { return position_of(context, end.first) >= end.second; };
     while (!std::ranges::all_of(ends, is_reached)) {
@@ -200,7 +201,7 @@ step_task drain_step(workbench& bench) {
     }
 
     co_await context.loop().sleep_for(stillness - std::min(context.loop().now() - began, stillness));
-    CO_TRY_ASSIGN(const auto later, co_await source_ends(bench, kafka::isolation::read_uncommitted));
+    CO_TRY_ASSIGN(const auto later, co_await ask_source_for_ends(bench, kafka::isolation::read_uncommitted));
     std::vector<std::string> moving;
     for (const auto& [which, end] : later) {
         if (has_fence_settled && takes_only_markers(context, which.topic)) {
