@@ -2,11 +2,39 @@
 
 #include <algorithm>
 
+#include "base/async/backoff.hpp"
 #include "kafka/client/leader_queries.hpp"
 
 namespace ferry::replicator {
+namespace {
+
+// Any flow's journal has no leader for a moment after it is created or moved.
+constexpr duration journal_leader_patience = 3s;
+
+}  // namespace
 
 task<result<>> upstream::catch_up() {
+    environment& env = source_.env();
+    const instant deadline = env.loop.now() + journal_leader_patience;
+    const auto may_mend = [](const auto& failure) {
+        return kafka::is_retriable(kafka::code_of(failure.second));
+    };
+    CO_TRY_ASSIGN(auto failures, co_await read_journals());
+    const bool needs_all = flow_.naming == topic_naming::same;
+    backoff pauses{20ms, 500ms};
+    while (needs_all && env.loop.now() < deadline && std::ranges::any_of(failures, may_mend)) {
+        co_await env.loop.sleep_for(pauses.next(env.random));
+        CO_TRY_ASSIGN(failures, co_await read_journals());
+    }
+    notices_.clear();
+    for (const auto& [which, why] : failures) {
+        CO_TRY(take_failure(which.topic, why));
+    }
+    co_return {};
+}
+
+// Gives those that it could not read.
+task<result<kafka::by_partition<error>>> upstream::read_journals() {
     CO_TRY(co_await source_.refresh_all());
     // A topic that ferry may not describe is left out of the whole list, as if it did not exist.
     const auto is_unlisted = [this](const std::string& journal) {
@@ -23,7 +51,7 @@ task<result<>> upstream::catch_up() {
     }
     const auto ends =
         co_await kafka::list_offsets(source_, std::move(questions), kafka::isolation::read_committed);
-    std::vector<std::pair<std::string, error>> failures;
+    kafka::by_partition<error> failures;
     for (const auto& [which, end] : ends) {
         checkpoint::control_log& log = journals_.at(which.topic).log;
         const kafka::topic_view* seen = source_.view().topic(which.topic);
@@ -32,7 +60,7 @@ task<result<>> upstream::catch_up() {
             read = end ? co_await log.catch_up() : fail(end.error());
         }
         if (!read) {
-            failures.emplace_back(which.topic, read.error());
+            failures.emplace(which, read.error());
         }
     }
 
@@ -40,11 +68,7 @@ task<result<>> upstream::catch_up() {
     for (const auto& [name, journal] : journals_) {
         flows_.push_back({name, journal.log.state()});
     }
-    notices_.clear();
-    for (const auto& [name, why] : failures) {
-        CO_TRY(take_failure(name, why));
-    }
-    co_return {};
+    co_return failures;
 }
 
 task<result<>> upstream::append(std::string journal_topic, checkpoint::decision next) {

@@ -32,6 +32,7 @@ private:
         checkpoint::control_log log;
     };
 
+    task<result<kafka::by_partition<error>>> read_journals();
     void find_journals();
     [[nodiscard]] bool is_configured(const std::string& journal) const;
     result<> take_failure(const std::string& journal, const error& why);

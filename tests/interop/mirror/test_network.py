@@ -1,5 +1,6 @@
 """Brokers that move, throttle, fall silent or talk nonsense."""
 
+import json
 import threading
 import time
 
@@ -9,6 +10,8 @@ from harness.frames import framed
 from harness.ports import address
 from harness.proxy import HangUp, hang_up
 from harness.waiting import wait_for
+
+NOT_LEADER_OR_FOLLOWER = 6
 
 
 def once(proxy, api, hook):
@@ -170,3 +173,30 @@ def test_a_source_that_falls_silent_is_given_up_and_tried_again(mirror):
 
     wait_for(met.is_set, "a fetch")
     mirror.assert_goes_on()
+
+
+def test_translate_waits_for_the_leader_of_another_flows_journal(mirror):
+    other, refusals_left = f"{mirror.journal}-other", [0]
+
+    def refuse(call, frame):
+        reply = call.decode_reply(frame)
+        for topic in reply.topics:
+            if topic.name == other and refusals_left[0] > 0:
+                refusals_left[0] -= 1
+                topic.partitions[0].error_code = NOT_LEADER_OR_FOLLOWER
+                return call.encode_reply(reply)
+        return None
+
+    mirror.create(records=5)
+    mirror.source.client.create_topic(other)
+    mirror.proxy("east").after["ListOffsets"] = refuse
+    ferry = mirror.start(naming="same")
+    ferry.wait_for_metric("ferry_copied_records_total", 5)
+
+    refusals_left[0] = 5  # The flow's own rounds take some.
+    told = ferry.tell(
+        "translate", mirror.name, "--topic", mirror.topic, "--partition", "0", "--offset", "2", "--json"
+    )
+
+    assert json.loads(told.stdout)["offset"] == 2
+    assert refusals_left[0] <= 0
