@@ -45,6 +45,24 @@ std::map<std::string, copied_places> places_of_transactions(const evidence& fact
     return places;
 }
 
+// A report of stranded records excuses nothing here, unless an earlier promotion may have stranded them.
+void check_nothing_is_left(const evidence& facts, const event& promotion, verdict& found) {
+    const bool is_first = facts.all(event_kind::promoted).front()->began == promotion.began;
+    for (const event* route : facts.all(event_kind::route)) {
+        if (route->copy != promotion.copy) {
+            continue;
+        }
+        for (const auto& [offset, send] : facts.originals(route->log)) {
+            const auto place = facts.place_of(send->record, route->copy);
+            const bool is_left = place ? *place >= promotion.offset
+                                       : is_first && facts.covers(event_kind::stranded, route->log, offset);
+            if (is_left && facts.time_committed(*send).value_or(INT64_MAX) < promotion.asked) {
+                found.add("left-behind", "{} was promoted without {}", promotion.copy, send->record);
+            }
+        }
+    }
+}
+
 // Only a planned failover promises this. The events of one promotion have the same `began`.
 void check_promotions_are_whole(const evidence& facts, verdict& found) {
     std::map<std::int64_t, std::map<std::string, std::int64_t>> promoted_ends;  // By `began`, then by copy.
@@ -128,6 +146,9 @@ void check_failovers(const evidence& facts, verdict& found) {
     }
     for (const event* promotion : facts.all(event_kind::promoted)) {
         check_mirror_kept_out(facts, *promotion, found);
+        if (promotion->what == "planned") {
+            check_nothing_is_left(facts, *promotion, found);
+        }
     }
     check_promotions_are_whole(facts, found);
     for (const event* gate : facts.all(event_kind::gated)) {

@@ -60,6 +60,7 @@ constexpr auto number_fields = std::to_array<event_field<std::int64_t>>({
     {"offset", &event::offset},
     {"end", &event::end},
     {"began", &event::began},
+    {"asked", &event::asked},
 });
 
 result<std::int64_t> parse_number(std::string_view text) {

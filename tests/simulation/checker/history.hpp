@@ -57,6 +57,7 @@ struct event {
     std::int64_t offset = -1;
     std::int64_t end = -1;
     std::string what;
+    std::int64_t asked = -1;
 
     friend bool operator==(const event&, const event&) = default;
 };

@@ -72,7 +72,7 @@ task<bool> on_call::fail_over(episode how) {
         workload_.start_consumer("east", false);
         co_return false;
     }
-    co_await note_promotion("planned");
+    co_await note_promotion("planned", asked);
     co_await move_applications(away(), asked);
     co_return true;
 }
@@ -183,7 +183,7 @@ task<> on_call::unfence(flow_plan along) {
         along.name(), [](flow_control& flow) { return flow.failovers()->unfence({}); });
 }
 
-task<> on_call::note_promotion(std::string how) {
+task<> on_call::note_promotion(std::string how, std::int64_t asked) {
     stage_.awaited = "the-ends-of-the-copies";
     const std::int64_t began = stage_.now();
     const std::string topic = stage_.script.copy_name("east", topic_name);
@@ -193,7 +193,8 @@ task<> on_call::note_promotion(std::string how) {
                               .began = began,
                               .copy = stage_.log_name("west", {topic, partition}),
                               .offset = end,
-                              .what = how});
+                              .what = how,
+                              .asked = asked});
     }
 }
 

@@ -30,7 +30,7 @@ private:
 
     // From a promotion until the former primary's producers have stopped.
     task<> move_applications(flow_plan along, std::int64_t fence_asked);
-    task<> note_promotion(std::string how);
+    task<> note_promotion(std::string how, std::int64_t asked = -1);
     task<> end_promotion();
     task<> unfence(flow_plan along);
 

@@ -288,6 +288,14 @@ TEST(checker, finds_a_transaction_torn_by_a_planned_failover_but_allows_a_forced
     EXPECT_THAT(torn.anomalies(), UnorderedElementsAre(Key("torn-at-failover"), Key("lost")));
 }
 
+TEST(checker, finds_a_record_that_a_planned_failover_left_behind) {
+    EXPECT_ONLY("left-behind", mirrored(R"(
+        stored log=w record=a offset=0
+        stranded log=e offset=1 end=2
+      + promoted copy=w offset=1 end=1 what=planned asked=4
+      - promoted copy=w offset=1 end=1 what=planned asked=3)"));
+}
+
 TEST(checker, finds_a_write_through_a_fence) {
     EXPECT_ONLY("two-writers", copied(R"(
       + fenced log=e began=3
