@@ -200,6 +200,11 @@ void failover_state::promote(const operation& by) {
     for (const scoped_topic& topic : by.request.topics) {
         if (!topic.local.empty()) {
             topic_standing& stands = edit(topic.name);
+            if (stands.may_have_left) {
+                overtaken_scope& overtaken = overtaken_[stands.left_with];
+                overtaken.topics.insert(topic.name);
+                overtaken.is_whole = overtaken.is_whole || by.request.is_whole;
+            }
             stands.promoted_by = by.number;
             stands.is_held = stands.is_held && !stands.may_have_left;
             stands.refills = stands.may_have_left = false;
@@ -290,13 +295,28 @@ void failover_state::take(const pass_over_order& order) {
     }
 }
 
-void failover_state::take(const opposite_note& note) {
+// A late hand-over must not undo the promotion that came after its failback.
+opposite_note failover_state::without_overtaken(opposite_note note) const {
+    if (const auto found = overtaken_.find(note.key); found != overtaken_.end()) {
+        const overtaken_scope& scope = found->second;
+        std::erase_if(note.topics,
+                      [&](const handed_topic& topic) { return scope.topics.contains(topic.name); });
+        std::erase_if(note.fences,
+                      [&](const topic_fence& fence) { return scope.topics.contains(fence.topic); });
+        note.is_whole = note.is_whole && !scope.is_whole;
+    }
+    return note;
+}
+
+void failover_state::take(const opposite_note& written) {
     using enum opposite_note::kind;
+    const opposite_note note = without_overtaken(written);
     if (note.asks == hand_over ? !handed_.contains(note.key) : !released_.contains(note.key)) {
         for (const topic_fence& fence : note.fences) {
             topic_standing& stands = edit(fence.topic);
             stands.earlier_fence = fence;
             stands.may_have_left = stands.promoted_by != 0;
+            stands.left_with = note.key;
         }
     }
     if (note.asks == hand_over && handed_.insert(note.key).second) {

@@ -21,6 +21,7 @@ struct topic_standing {
     // Since the promotion, a failback has fenced the target. If the source dies before the hand-over, this
     // journal cannot tell where the applications are, so the topic may be forced over again.
     bool may_have_left = false;
+    std::int64_t left_with = 0;  // That failback's key.
     bool refills = false;
     std::vector<std::int64_t> starts;
     std::vector<std::int64_t> passed;
@@ -82,6 +83,14 @@ public:
     [[nodiscard]] bool was_left(const kafka::topic_partition& source, std::int64_t offset) const;
 
 private:
+    // What was forced over again before a failback could hand it over.
+    struct overtaken_scope {
+        std::set<std::string> topics;
+        bool is_whole = false;
+
+        friend bool operator==(const overtaken_scope&, const overtaken_scope&) = default;
+    };
+
     void take(const operation_request& request);
     void take(const progress_note& note);
     void take(const claim_order& order);
@@ -90,7 +99,7 @@ private:
     void take(const recount_order& /*order*/) { recount_asked_at_ = offset_; }
     void take(const stranded_note& note);
     void take(const pass_over_order& order);
-    void take(const opposite_note& note);
+    void take(const opposite_note& written);
 
     [[nodiscard]] bool fits(const operation_request& request) const;
     operation& edit(std::int32_t number);
@@ -98,6 +107,7 @@ private:
     void finish_step(operation& changed, const step_record& step);
     void promote(const operation& by);
     void reinstate(const std::string& topic);
+    [[nodiscard]] opposite_note without_overtaken(opposite_note note) const;
     void hand_over(const opposite_note& note);
     void take_back(const opposite_note& note);
     void forget_old_operations();
@@ -108,6 +118,7 @@ private:
     topic_standing rest_;
     std::set<std::int64_t> handed_;
     std::set<std::int64_t> released_;
+    std::map<std::int64_t, overtaken_scope> overtaken_;  // By a failback's key.
     std::int32_t stops_ = 0;
 
     std::map<std::string, topic_fence> fences_;

@@ -66,6 +66,25 @@ TEST_F(failover_log, the_second_of_two_callers_starts_nothing) {
     EXPECT_EQ(state.operations().size(), 1);
 }
 
+TEST_F(failover_log, a_late_hand_over_does_not_undo_the_forced_failover_that_overtook_it) {
+    opposite_note failback{
+        .asks = opposite_note::kind::hold, .key = 7, .is_whole = true, .topics = {{"orders"}}};
+    failback.fences = {{"orders", fence_kind::size}};
+    fail_over(true);
+    append(failback);
+    fail_over(true);
+
+    failback.asks = opposite_note::kind::hand_over;
+    append(failback);
+
+    EXPECT_TRUE(state.was_handed(7));
+    EXPECT_EQ(state.standing("orders").promoted_by, 2);
+    EXPECT_FALSE(state.standing("orders").may_have_left);
+    EXPECT_TRUE(state.is_rest_failed_over());
+    hand_over(8);
+    EXPECT_FALSE(state.is_failed_over("orders"));
+}
+
 TEST_F(failover_log, a_promotion_after_a_cancel_is_void) {
     begin(operation_kind::planned, {stop_lanes, promote});
     EXPECT_TRUE(state.is_stopped("orders"));
