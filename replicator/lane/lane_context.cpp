@@ -31,6 +31,12 @@ bool is_cheap_to_recheck(cause why) {
 
 }  // namespace
 
+std::optional<kafka::active_producer> open_transaction_of(
+    std::int64_t producer_id, const std::vector<kafka::active_producer>& producers) {
+    const auto own = std::ranges::find(producers, producer_id, &kafka::active_producer::id);
+    return own != producers.end() && own->open_since >= 0 ? std::optional{*own} : std::nullopt;
+}
+
 lane_context::lane_context(environment& environment, flow_settings settings, std::int32_t lane_index,
                            std::shared_ptr<const lane_plan> first_plan)
     : env{environment},

@@ -21,6 +21,10 @@ inline constexpr std::string_view without_marker_check =
     "Ferry cannot look for transaction markers that the target has lost, as Kafka 4.4.0 may. That takes the "
     "DescribeProducers API, and Read on the copies.";
 
+// That producer's entry among a partition's, if it has a transaction open there.
+std::optional<kafka::active_producer> open_transaction_of(
+    std::int64_t producer_id, const std::vector<kafka::active_producer>& producers);
+
 // What the tasks of one lane share: its clients, its journal and its partitions, and the few moves by which
 // they hand a partition to each other. All of it lives on the lane's thread.
 struct lane_context {

@@ -124,12 +124,10 @@ task<> inspector::watch_for_leftovers() {
                 continue;
             }
             partition->term.searched = target;
-            for (const kafka::active_producer& producer :
-                 producers.value_or(std::vector<kafka::active_producer>{})) {
-                if (producer.open_since >= 0 && producer.id == lane_.producer.id()) {
-                    partition->term.searched = {};
-                    co_await settle_uninspected(*partition, producer);
-                }
+            if (const auto open =
+                    producers ? open_transaction_of(lane_.producer.id(), *producers) : std::nullopt) {
+                partition->term.searched = {};
+                co_await settle_uninspected(*partition, *open);
             }
         }
     }

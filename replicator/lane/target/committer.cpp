@@ -303,13 +303,10 @@ task<result<>> committer::await_markers(std::vector<kafka::topic_partition> part
 // Those of the partitions in which this producer has a transaction open.
 task<result<std::vector<kafka::topic_partition>>> committer::keep_open(
     std::vector<kafka::topic_partition> partitions) {
-    const auto is_ours_and_open = [this](const kafka::active_producer& producer) {
-        return producer.id == lane_.producer.id() && producer.open_since >= 0;
-    };
     std::vector<kafka::topic_partition> open;
     for (const auto& [name, producers] :
          co_await kafka::describe_producers(lane_.target, std::move(partitions))) {
-        if (producers && std::ranges::any_of(*producers, is_ours_and_open)) {
+        if (producers && open_transaction_of(lane_.producer.id(), *producers)) {
             open.push_back(name);
         } else if (!producers && kafka::is_withheld(producers.error())) {
             lane_.notice_withheld(lane_.target, producers.error(), without_marker_check);

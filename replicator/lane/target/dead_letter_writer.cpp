@@ -51,14 +51,12 @@ task<result<>> dead_letter_writer::look_for_open_letters() {
         if (!producers && !kafka::is_withheld(producers.error())) {
             co_return fail(producers.error());
         }
-        for (const auto& producer : producers.value_or(std::vector<kafka::active_producer>{})) {
-            if (producer.id == lane_.producer.id() && producer.open_since >= 0) {
-                const bool is_journaled =
-                    last == checkpoint::letters_place{place.partition, {producer.open_since}};
-                found_open_ = {place, is_journaled ? leftover::to_commit : leftover::to_abort};
-                lane_.work_arrived.notify_all();
-                co_return {};
-            }
+        if (const auto open =
+                producers ? open_transaction_of(lane_.producer.id(), *producers) : std::nullopt) {
+            const bool is_journaled = last == checkpoint::letters_place{place.partition, {open->open_since}};
+            found_open_ = {place, is_journaled ? leftover::to_commit : leftover::to_abort};
+            lane_.work_arrived.notify_all();
+            co_return {};
         }
     }
     may_have_open_ = false;

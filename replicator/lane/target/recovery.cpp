@@ -27,8 +27,7 @@ task<result<fate>> fate_of_record(lane_context& lane, const kafka::topic_partiti
     if (page->last_stable_offset <= at.value) {
         const auto answers = co_await kafka::describe_producers(target, {name});
         CO_TRY_ASSIGN(const auto producers, answers.at(name));
-        const auto own = std::ranges::find(producers, lane.producer.id(), &kafka::active_producer::id);
-        if (own == producers.end() || own->open_since < 0) {
+        if (!open_transaction_of(lane.producer.id(), producers)) {
             co_return fail(error_kind::in_use, "another producer's open transaction in {} hides the outcome",
                            name.text());
         }

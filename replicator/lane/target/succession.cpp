@@ -75,8 +75,8 @@ task<result<>> end_what_is_open(lane_context& lane,
             co_return fail(producers.error().within(fmt::format("{} cannot be released", copy.text())));
         }
         const auto known = producers.value_or(std::vector<kafka::active_producer>{});
-        const auto own = std::ranges::find(known, lane.producer.id(), &kafka::active_producer::id);
-        if (own == known.end() || own->open_since < 0) {
+        const auto own = open_transaction_of(lane.producer.id(), known);
+        if (!own) {
             continue;
         }
         CO_TRY_ASSIGN(const auto to_blame, co_await lane.producer.add({copy}));
