@@ -87,8 +87,6 @@ private:
     struct overtaken_scope {
         std::set<std::string> topics;
         bool is_whole = false;
-
-        friend bool operator==(const overtaken_scope&, const overtaken_scope&) = default;
     };
 
     void take(const operation_request& request);
